@@ -1,0 +1,1 @@
+"""Example models, usable by bare name."""

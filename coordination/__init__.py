@@ -1,0 +1,1 @@
+"""Model to plan: the scheduler, and GPGP."""

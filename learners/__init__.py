@@ -1,0 +1,1 @@
+"""Traces to model: BEFIT, the default search, outcomes and relations."""

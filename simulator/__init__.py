@@ -1,0 +1,1 @@
+"""Model to traces: the simulator, its policies and random models."""

@@ -1,0 +1,1 @@
+"""Logged episodes: the arrays that hold them, and their files."""

@@ -1,0 +1,1 @@
+"""The `taems` command, the demo and the report."""
