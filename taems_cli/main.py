@@ -1,0 +1,118 @@
+"""The `taems` command: finds the subcommands, and turns failures into exit statuses."""
+
+import functools
+import importlib
+import importlib.util
+import inspect
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import typer
+
+from taems.errors import TaemsError
+from taems_cli import console
+
+# Each is the function of that name in the module of that name in `taems_cli.commands`.
+COMMANDS = (
+    "demo",
+    "generate",
+    "simulate",
+    "learn",
+    "check",
+    "compare",
+    "suggest",
+    "schedule",
+    "convert",
+    "show",
+    "schema",
+)
+
+HELP = """Learn TAEMS task structures from traces, and plan with them.
+
+Exit status: 0 done; 1 the answer is no; 2 bad input or usage; 130 interrupted.
+
+Examples:
+  taems demo
+  taems simulate p6 -n 2000 -o traces.csv
+  taems learn traces.csv -o model.yaml
+  taems show model.yaml -o model.svg
+"""
+
+
+def main() -> None:
+    """Run the command line as a process of its own."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Unwinding lets a half-written file be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        run(sys.argv[1:])
+    finally:
+        _drop_unwritable_output()
+
+
+def run(arguments: Sequence[str]) -> None:
+    """Run one command, and raise SystemExit with its status."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(help=_keep_examples(HELP))(_general_options)
+    # A command starts sooner when the others are not imported.
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        if importlib.util.find_spec(module := f"taems_cli.commands.{name}"):
+            command = getattr(importlib.import_module(module), name)
+            app.command(name, help=_keep_examples(command.__doc__))(_with_statuses(command))
+    typer.main.get_command(app).main(arguments, prog_name="taems")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        console.write(f"taems {version('taems')}")
+        raise typer.Exit
+
+
+def _general_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Declare the options that stand before a command."""
+
+
+def _keep_examples(text: str | None) -> str:
+    """Mark the paragraph of examples, so that the help does not rewrap it."""
+    return inspect.cleandoc(text or "").replace("\nExamples:", "\n\b\nExamples:")
+
+
+def _with_statuses(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run_command(**options: object) -> None:
+        try:
+            command(**options)
+        except TaemsError as error:
+            console.fail(str(error))
+        except MemoryError:
+            console.fail("there is not enough memory for this input")
+        except BrokenPipeError:
+            raise typer.Exit(console.PIPE_CLOSED) from None
+
+    return run_command
+
+
+def _drop_unwritable_output() -> None:
+    """Keep Python from failing a second time when it flushes a broken stream on exit."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
