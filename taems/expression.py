@@ -41,12 +41,16 @@ def to_expression(model: Model, node: str | None = None) -> str:
     roots = model.roots if node is None else (node,)
     nodes = model.below(*roots)
     uses = Counter(roots)
-    uses.update(child for name in nodes if name in model.tasks for child in model.tasks[name].subtasks)
+    uses.update(
+        child for name in nodes if name in model.tasks for child in model.tasks[name].subtasks
+    )
     forms: dict[str, tuple[str, list[str]]] = {}  # a QAF and its parts; no QAF for a method
 
     def text(qaf: str, parts: list[str]) -> str:
         if sum(map(len, parts)) > MAX_EXPRESSION_LENGTH:
-            raise TaemsError("the structure shares so many subtasks that it has no short expression")
+            raise TaemsError(
+                "the structure shares so many subtasks that it has no short expression"
+            )
         return join(qaf, parts if qaf in ORDERED_QAFS else sorted(parts)) if qaf else parts[0]
 
     def form(qaf: str, children: tuple[str, ...]) -> tuple[str, list[str]]:
@@ -104,7 +108,9 @@ def _parse(expression: str) -> Model:
                 raise problem("a task lists the same method twice", place)
             open_calls.pop()
         else:
-            wanted = "a name or a QAF" if wants_value else "',' or ')'" if open_calls[-1] else "the end"
+            wanted = (
+                "a name or a QAF" if wants_value else "',' or ')'" if open_calls[-1] else "the end"
+            )
             raise problem(f"expected {wanted}, found {token.group().strip()!r}", place)
     if wants_value or len(open_calls) > 1:
         raise problem("it ends too early", len(expression))
@@ -117,7 +123,9 @@ def _name_tasks(calls: list[tuple[str, list[str | int]]]) -> Model:
     for number in range(len(names)):
         while names[number] in methods:
             names[number] += "_"
-    subtasks = [[a if isinstance(a, str) else names[a] for a in arguments] for _, arguments in calls]
+    subtasks = [
+        [a if isinstance(a, str) else names[a] for a in arguments] for _, arguments in calls
+    ]
     tasks = {
         names[number]: Task.model_validate({"qaf": calls[number][0], "subtasks": subtasks[number]})
         for number in range(1, len(calls))

@@ -1,10 +1,10 @@
 """A plan: what each agent runs and when, and what agents have promised each other."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from taems.frozen import ByName, Frozen, Name, NonNegative, Number
+from taems.frozen import ByName, Frozen, Name, NonNegative, Number, invalid
 
 
 class Step(Frozen):
@@ -12,7 +12,14 @@ class Step(Frozen):
 
     method: Name
     start: NonNegative = 0
+    finish: NonNegative | None = None  # as expected; only pictures use it
     after: tuple[Name, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_times(self) -> Self:
+        if self.finish is not None and self.finish < self.start:
+            raise invalid(f"{self.method!r} finishes before it starts", "finish")
+        return self
 
 
 class Commitment(Frozen):
