@@ -1,0 +1,1 @@
+"""BEFIT, from Utgoff, Jensen and Lesser, "Inferring Task Structure From Data" (2000)."""
