@@ -1,10 +1,10 @@
 """Episodes as arrays, whichever layout or file they came from."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,19 @@ from numpy.typing import NDArray
 from taems.arrays import Flags, Floats, Ints
 from taems.errors import TaemsError, did_you_mean
 
+if TYPE_CHECKING:
+    import polars as pl
+
 Layout = Literal["events", "table"]
+
+# What each array holds where a method did not run.
+ABSENT: dict[str, Any] = {
+    "quality": 0.0,
+    "start": np.nan,
+    "finish": np.nan,
+    "cost": np.nan,
+    "agent": np.int32(-1),
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -39,6 +51,11 @@ class Traces:
         What to call the traces in a message.
     notes
         What the reader skipped or assumed, in sentences for the user.
+    bad_cells
+        What stood in the first cells that hold no finite number, by method (None for the total)
+        and label.
+    text_columns
+        The columns of a table that are no methods because they hold text, each with an example.
     """
 
     methods: tuple[str, ...]
@@ -56,6 +73,8 @@ class Traces:
     label_kind: str = "episode"
     source: str = "the traces"
     notes: tuple[str, ...] = field(default=())
+    bad_cells: Mapping[tuple[str | None, Any], str] = field(default_factory=dict)
+    text_columns: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.total)
@@ -74,6 +93,8 @@ class Traces:
         except KeyError as error:
             name, kind = error.args[0], "column of numbers" if self.layout == "table" else "method"
             hint = did_you_mean(name, self.methods)
+            if name in self.text_columns:
+                hint = f": that column holds text such as {self.text_columns[name]!r}"
             raise TaemsError(f"{self.source}: there is no {kind} named {name!r}{hint}") from None
 
     def with_methods(self, methods: Iterable[str]) -> Self:
@@ -90,7 +111,29 @@ class Traces:
             self, total=self.total[episodes], labels=self.labels[episodes], **arrays
         )
 
+    def why_set_aside(self, episode: int, methods: Iterable[str] | None = None) -> str | None:
+        """Say what makes the episode at this position unusable for these methods, if anything."""
+        label = self.labels[episode : episode + 1].tolist()[0]
+        names = self.methods if methods is None else tuple(methods)
+        if np.isnan(self.total[episode]):
+            column, text = self.target, self.bad_cells.get((None, label))
+        elif (unknown := np.isnan(self.quality[self.rows_of(names), episode])).any():
+            column = names[unknown.argmax()]
+            text = self.bad_cells.get((column, label))
+        else:
+            return None
+        return f"{column!r} is {text!r}" if text else f"{column!r} has no number"
+
+    def to_frame(self, layout: Layout | None = None) -> "pl.DataFrame":
+        """Return a Polars frame, by default in the layout that the traces came in."""
+        from taems.traces.frames import traces_frame
+
+        return traces_frame(self, layout or self.layout)
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The two-dimensional arrays that these traces have, by attribute name."""
+        return {name: a for name in ("ran", *ABSENT) if (a := getattr(self, name)) is not None}
+
     def _cut(self, index: Any) -> dict[str, Any]:
-        names = ("quality", "ran", "start", "finish", "cost", "agent")
-        arrays = {name: getattr(self, name) for name in names}
-        return {name: np.ascontiguousarray(a[index]) for name, a in arrays.items() if a is not None}
+        return {name: np.ascontiguousarray(a[index]) for name, a in self.arrays.items()}
