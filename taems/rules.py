@@ -51,9 +51,11 @@ def compile_tree(model: Model) -> Tree:
 @kernel(inline=True)
 def combine(qaf: int, left: float, right: float) -> float:
     """Join two qualities by `MIN`, `MAX` or `SUM`."""
-    if qaf == MIN:
-        return min(left, right)
-    return max(left, right) if qaf == MAX else left + right
+    if qaf == SUM:
+        return left + right
+    if qaf == MIN:  # spelt as comparisons, which compile to one vector instruction
+        return left if left < right else right
+    return left if left > right else right
 
 
 @kernel(inline=True)
