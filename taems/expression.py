@@ -3,7 +3,6 @@
 A name that is not a plain word is written as a JSON string: `sum("lift 1","c&j")`.
 """
 
-import itertools
 import json
 import re
 from collections import Counter
@@ -11,9 +10,12 @@ from collections.abc import Iterable
 
 from taems.errors import TaemsError
 from taems.model import Method, Model, Task
-from taems.qafs import ORDERED_QAFS, PLAIN_QAFS, QAFS, qaf_problem
+from taems.qafs import ORDERED_QAFS, QAFS, qaf_problem
+from taems.shapes import Shapes
 
 MAX_EXPRESSION_LENGTH = 20_000_000  # shared subtasks can double the text at every level
+
+_Call = tuple[str, list[str | int]]  # a QAF and its subtasks, each a name or another call's number
 
 _BARE = r"[\w.\-]+"
 _TOKEN = re.compile(rf'\s*(?:({_BARE})\s*\(|({_BARE}|"(?:[^"\\]|\\.)+")|(\S))')
@@ -38,36 +40,25 @@ def to_expression(model: Model, node: str | None = None) -> str:
     sum directly under its own kind is merged into it, a task with one subtask gives way to that
     subtask, and subtasks are sorted wherever their order does not matter.
     """
-    roots = model.roots if node is None else (node,)
-    nodes = model.below(*roots)
-    uses = Counter(roots)
-    uses.update(
-        child for name in nodes if name in model.tasks for child in model.tasks[name].subtasks
-    )
-    forms: dict[str, tuple[str, list[str]]] = {}  # a QAF and its parts; no QAF for a method
-
-    def text(qaf: str, parts: list[str]) -> str:
-        if sum(map(len, parts)) > MAX_EXPRESSION_LENGTH:
+    shapes = Shapes()
+    top = shapes.of_model(model) if node is None else shapes.of_nodes(model, [node])[node]
+    needed = shapes.below(top)
+    uses = Counter(part for number in needed for part in shapes[number].parts)
+    texts: dict[int, str] = {}
+    for number in needed:
+        qaf, parts, method = shapes[number]
+        below = [texts[part] for part in parts]
+        if sum(map(len, below)) > MAX_EXPRESSION_LENGTH:
             raise TaemsError(
                 "the structure shares so many subtasks that it has no short expression"
             )
-        return join(qaf, parts if qaf in ORDERED_QAFS else sorted(parts)) if qaf else parts[0]
-
-    def form(qaf: str, children: tuple[str, ...]) -> tuple[str, list[str]]:
-        below = [forms[child] for child in children]
-        uses.subtract(children)
-        for child in children:
-            if not uses[child]:
-                del forms[child]
-        if len(below) == 1 and qaf != "sum_and":
-            return below[0]
-        merged = (p if q == qaf and q in PLAIN_QAFS else [text(q, p)] for q, p in below)
-        return qaf, list(itertools.chain.from_iterable(merged))
-
-    for name in nodes:
-        task = model.tasks.get(name)
-        forms[name] = form(task.qaf, task.subtasks) if task else ("", [quote(name)])
-    return text(*form("sum", roots))
+        ordered = below if qaf in ORDERED_QAFS else sorted(below)
+        texts[number] = join(qaf, ordered) if qaf else quote(method)
+        for part in parts:  # a deep model would otherwise hold its text once for every level
+            uses[part] -= 1
+            if not uses[part]:
+                del texts[part]
+    return texts[top]
 
 
 def from_expression(expression: str) -> Model:
@@ -79,7 +70,7 @@ def from_expression(expression: str) -> Model:
 
 
 def _parse(expression: str) -> Model:
-    calls: list[tuple[str, list[str | int]]] = [("", [])]  # a subtask is a name or a call's number
+    calls: list[_Call] = [("", [])]
     open_calls, wants_value = [0], True
 
     def problem(cause: str, place: int) -> TaemsError:
@@ -104,8 +95,7 @@ def _parse(expression: str) -> Model:
         elif not wants_value and len(open_calls) > 1 and mark == ",":
             wants_value = True
         elif not wants_value and len(open_calls) > 1 and mark == ")":
-            if len(set(arguments)) < len(arguments):
-                raise problem("a task lists the same method twice", place)
+            _wrap_repeats(arguments, calls)
             open_calls.pop()
         else:
             wanted = (
@@ -117,7 +107,17 @@ def _parse(expression: str) -> Model:
     return _name_tasks(calls)
 
 
-def _name_tasks(calls: list[tuple[str, list[str | int]]]) -> Model:
+def _wrap_repeats(arguments: list[str | int], calls: list[_Call]) -> None:
+    """A task lists a method once, so `sum(a,a)` reaches the second through a task of its own."""
+    seen = set()
+    for place, argument in enumerate(arguments):
+        if argument in seen:
+            arguments[place] = len(calls)
+            calls.append(("sum", [argument]))
+        seen.add(argument)
+
+
+def _name_tasks(calls: list[_Call]) -> Model:
     methods = {a: Method() for _, arguments in calls for a in arguments if isinstance(a, str)}
     names = [f"{qaf}_{number}" for number, (qaf, _) in enumerate(calls)]
     for number in range(len(names)):

@@ -1,7 +1,7 @@
 """The base of everything that a model or plan file holds: immutable, and strict about keys."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, Self, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -9,16 +9,24 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    WithJsonSchema,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
 
 from taems.errors import did_you_mean
 
+if TYPE_CHECKING:
+    from taems.model import Model
+    from taems.plan import Plan
+
 Value = TypeVar("Value")
 Place = tuple[str | int, ...]
 
-_NAME_KEYS = frozenset({"root", "agent", "from", "to", "name", "method", "task", "target"})
+_NULLS = ("null", "Null", "NULL", "~")
+_NAME_KEYS = frozenset(
+    {"root", "agent", "from", "source", "to", "target", "name", "method", "task"}
+)
 
 
 class FrozenDict(dict[str, Value]):
@@ -41,10 +49,14 @@ def _shortest(number: float) -> float:
     return int(number) if float(number).is_integer() and abs(number) < 1e15 else number
 
 
-Name = Annotated[str, Field(min_length=1)]
+# Other YAML readers, such as an editor's, take the names `12`, `no` and `null` for other types.
+_ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})
+
+Name = Annotated[str, Field(min_length=1), _ANY_SCALAR]
 Number = Annotated[float, PlainSerializer(_shortest, return_type=Any)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Probability = Annotated[Number, Field(ge=0, le=1)]
+Carried = Annotated[str, Field(description="TTAEMS text that is kept for export and not acted on.")]
 ByName = Annotated[Mapping[Name, Value], AfterValidator(FrozenDict)]
 
 
@@ -68,7 +80,7 @@ class Frozen(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _drop_blanks_and_check_keys(cls, data: Any) -> Any:
-        if data is None:
+        if _is_blank("", data):
             return {}
         if not isinstance(data, dict):
             return data
@@ -86,8 +98,29 @@ class Frozen(BaseModel):
         kept = {name: getattr(self, name) for name in self.model_fields_set}
         return type(self)(**kept | changes)
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Return an unvalidated copy, without what was cached for the old values."""
+        copy = super().model_copy(update=update, deep=deep)
+        for name in copy.__dict__.keys() - self.__pydantic_fields__.keys():
+            del copy.__dict__[name]
+        return copy
+
+
+class Document(Frozen):
+    """What a whole file holds. It prints as an outline, and draws itself in a notebook."""
+
+    def __str__(self) -> str:
+        from taems.drawing.outline import outline
+
+        return outline(cast("Model | Plan", self))
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from taems.drawing.pictures import notebook_view
+
+        return notebook_view(cast("Model | Plan", self))
+
 
 def _is_blank(key: str, value: object) -> bool:
     """Files are read as text, so that `null` can be a name; anywhere else it means no value."""
-    spelt_null = isinstance(value, str) and value in ("null", "~")
+    spelt_null = isinstance(value, str) and value in _NULLS
     return value is None or (spelt_null and key not in _NAME_KEYS)

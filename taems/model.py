@@ -1,15 +1,18 @@
 """A TAEMS task structure."""
 
+import graphlib
 import math
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from taems.distributions import Distribution, NonNegativeDistribution, check_probabilities
-from taems.errors import did_you_mean, some_of
+from taems.errors import count_of, did_you_mean, some_of
 from taems.frozen import (
     ByName,
+    Carried,
+    Document,
     Frozen,
     FrozenDict,
     Name,
@@ -24,6 +27,10 @@ from taems.verdict import Verdict
 DEFAULT_AGENT = "agent"
 MEASURES = ("quality", "duration", "cost")
 Names = Annotated[tuple[Name, ...], Field(min_length=1)]
+NameOrNames = Annotated[
+    Annotated[Name, Tag("<name>")] | Annotated[Names, Tag("<names>")],
+    Discriminator(lambda value: "<names>" if isinstance(value, list | tuple) else "<name>"),
+]
 
 
 def _as_tuple(names: str | tuple[str, ...]) -> tuple[str, ...]:
@@ -55,6 +62,7 @@ class Task(Frozen):
     subtasks: Names
     earliest_start: NonNegative | None = None
     deadline: NonNegative | None = None
+    ttaems: Carried = ""
 
     @model_validator(mode="after")
     def _check_subtasks(self) -> Self:
@@ -65,13 +73,14 @@ class Task(Frozen):
 class Method(Frozen):
     """A leaf: something that an agent can run."""
 
-    agent: Name | Names | None = None
+    agent: NameOrNames | None = None
     quality: Distribution | None = None
     duration: NonNegativeDistribution | None = None
     cost: Distribution | None = None
     outcomes: tuple[Outcome, ...] = ()
     earliest_start: NonNegative | None = None
     deadline: NonNegative | None = None
+    ttaems: Carried = ""
 
     @model_validator(mode="after")
     def _check_outcomes(self) -> Self:
@@ -96,16 +105,20 @@ class Method(Frozen):
         )
 
 
-class Model(Frozen):
+class Model(Document):
     """Tasks over methods, with the relations across them."""
 
-    taems: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else v)] = 1
-    root: Name | Names
+    taems: Literal[1] = 1
+    root: NameOrNames
     tasks: ByName[Task] = FrozenDict()
     methods: ByName[Method]
     resources: ByName[Resource] = FrozenDict()
     relations: tuple[Relation, ...] = ()
     learned: Verdict | None = None
+    ttaems: tuple[Carried, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.size}>"
 
     @model_validator(mode="after")
     def _check_structure(self) -> Self:
@@ -141,6 +154,14 @@ class Model(Frozen):
             raise invalid(f"{relation}: a relation needs two different ends", "relations", place)
 
     @property
+    def size(self) -> str:
+        """Its counts in words: `7 tasks, 15 methods, 2 relations`."""
+        parts = {"task": self.tasks, "method": self.methods, "relation": self.relations}
+        if self.resources:
+            parts["resource"] = self.resources
+        return ", ".join(count_of(len(part), noun) for noun, part in parts.items())
+
+    @property
     def roots(self) -> tuple[str, ...]:
         """The task groups, whose qualities add up."""
         return _as_tuple(self.root)
@@ -148,17 +169,16 @@ class Model(Frozen):
     @cached_property
     def task_order(self) -> tuple[str, ...]:
         """The tasks, each after all of its subtasks."""
-        import networkx as nx
-
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.add_nodes_from(self.tasks)
-        for name, task in self.tasks.items():
-            graph.add_edges_from((child, name) for child in task.subtasks if child in self.tasks)
-        try:
-            return tuple(nx.topological_sort(graph))
-        except nx.NetworkXUnfeasible:
-            cycle = [edge[1] for edge in reversed(nx.find_cycle(graph))]
-            message = f"a cycle: {cycle[0]!r} is below itself, through {some_of(cycle)}"
+        graph = {
+            name: [child for child in task.subtasks if child in self.tasks]
+            for name, task in self.tasks.items()
+        }
+        try:  # not with networkx, whose import takes longer than reading most models
+            return tuple(graphlib.TopologicalSorter(graph).static_order())
+        except graphlib.CycleError as error:
+            cycle = error.args[1][:0:-1]
+            message = f"a cycle: {cycle[0]!r} is below itself"
+            message += f", through {some_of(cycle[1:])}" if cycle[1:] else ""
             raise invalid(message, "tasks", cycle[0]) from None
 
     @cached_property

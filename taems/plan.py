@@ -1,10 +1,12 @@
 """A plan: what each agent runs and when, and what agents have promised each other."""
 
-from typing import Annotated, Literal, Self
+import graphlib
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from taems.frozen import ByName, Frozen, Name, NonNegative, Number, invalid
+from taems.errors import count_of, did_you_mean, some_of
+from taems.frozen import ByName, Document, Frozen, Name, NonNegative, Number, invalid
 
 
 class Step(Frozen):
@@ -34,11 +36,42 @@ class Commitment(Frozen):
     quality: Number | None = None
 
 
-class Plan(Frozen):
+class Plan(Document):
     """Each agent's steps, in the order in which it runs them."""
 
-    taems_plan: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else v)] = 1
+    taems_plan: Literal[1] = 1
     deadline: NonNegative | None = None
     expected_quality: Number | None = None
     agents: ByName[tuple[Step, ...]]
     commitments: tuple[Commitment, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Plan: {self.size}>"
+
+    @property
+    def size(self) -> str:
+        """Its counts in words: `2 agents, 9 steps`."""
+        steps = sum(map(len, self.agents.values()))
+        return f"{count_of(len(self.agents), 'agent')}, {count_of(steps, 'step')}"
+
+    @model_validator(mode="after")
+    def _check_every_step_can_start(self) -> Self:
+        places: dict[str, tuple[str, str, int]] = {}
+        waits: dict[str, list[str]] = {}
+        for agent, steps in self.agents.items():
+            for number, step in enumerate(steps):
+                if step.method in places:
+                    raise invalid(f"{step.method!r} is planned twice", "agents", agent, number)
+                places[step.method] = "agents", agent, number
+                waits[step.method] = [*step.after, *([steps[number - 1].method] if number else [])]
+        for method, others in waits.items():
+            if absent := next((other for other in others if other not in waits), None):
+                cause = f"{absent!r} is not in the plan{did_you_mean(absent, waits)}"
+                raise invalid(cause, *places[method], "after")
+        try:
+            graphlib.TopologicalSorter(waits).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1][1:]
+            cause = f"these steps wait for each other for ever: {some_of(cycle)}"
+            raise invalid(cause, *places[cycle[0]]) from None
+        return self

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from taems.distributions import Distribution, NonNegativeDistribution, bounds, pairs
 from taems.errors import did_you_mean
 from taems.evidence import Evidence
-from taems.frozen import Frozen, Name, Number, invalid
+from taems.frozen import Carried, Frozen, Name, Number, invalid
 
 RelationKind = Literal[
     "enables", "disables", "facilitates", "hinders", "consumes", "produces", "limits"
@@ -32,6 +32,7 @@ class Resource(Frozen):
     state: Number = 0
     depleted_at: Number = 0
     overloaded_at: Number | None = None
+    ttaems: Carried = ""
 
 
 class Relation(Frozen):
@@ -48,6 +49,7 @@ class Relation(Frozen):
     amount: NonNegativeDistribution = 0
     per_time_unit: bool = False
     evidence: Evidence | None = None
+    ttaems: Carried = ""
 
     @field_validator("kind", mode="before")
     @classmethod
