@@ -45,6 +45,11 @@ def kernel(
     return compile_lazily
 
 
+def view(function: Function) -> Function:
+    """Compile a helper that returns slices of its arguments, which only inlined code may do."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def _cache(dispatcher: Any) -> None:
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in every process
         dispatcher.enable_caching()
