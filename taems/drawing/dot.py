@@ -1,4 +1,4 @@
-"""Writing Graphviz's DOT language, in which users' names must stay text, and rendering it."""
+"""Writing Graphviz's DOT language, in which users' names must stay text."""
 
 import html
 import itertools
@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from taems.errors import TaemsError
 from taems.text import printable
 
 Point = tuple[float, float]  # in points, from the top left corner, with y growing downwards
@@ -19,11 +18,8 @@ GREY = "#666666"
 MAX_LABEL = 48  # characters; a tooltip has the rest
 MAX_TOOLTIP = 1000
 
-_POINTS_PER_INCH = 72
+POINTS_PER_INCH = 72
 _ARROW_LENGTH = 7
-_PNG_MAX_SIDE = 32_000  # pixels; Cairo draws nothing larger
-_PNG_MAX_PIXELS = 100_000_000
-_PNG_DPI = (60, 144)  # the least at which text can be read, and the most that helps
 
 
 class Markup(str):
@@ -53,9 +49,8 @@ def _value(key: str, value: object) -> str:
         return f"<{value}>"
     text = str(value)
     if key == "tooltip":
-        # Graphviz unescapes a tooltip once more than a label, and differently in each version.
-        text = shorten(text, MAX_TOOLTIP).replace("\\", "\N{REVERSE SOLIDUS OPERATOR}")
-        text = text.replace("&", "&amp;")
+        # Graphviz unescapes a tooltip's backslashes once more than a label's.
+        text = shorten(text, MAX_TOOLTIP).replace("\\", "\\\\")
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
 
 
@@ -101,8 +96,8 @@ class Graph:
         self._reach((left[0] + width, left[1] + height / 2))
         place = {
             "pos": position((left[0] + width / 2, left[1])),
-            "width": f"{width / _POINTS_PER_INCH:.3f}",
-            "height": f"{height / _POINTS_PER_INCH:.3f}",
+            "width": f"{width / POINTS_PER_INCH:.3f}",
+            "height": f"{height / POINTS_PER_INCH:.3f}",
             "fixedsize": "shape",
         }
         return self.node(**{"shape": "box", "label": "", "margin": 0} | place | attributes)
@@ -141,23 +136,3 @@ class Graph:
         width, height = self.extent
         bounds = [f'bb="0,{-height:.0f},{width:.0f},0"'] if self.layout == "nop2" else []
         return "digraph taems {\n" + "".join(f"  {line}\n" for line in self.lines + bounds) + "}\n"
-
-    def render(self, kind: Literal["svg", "png"]) -> bytes:
-        """Return the picture as the content of a file."""
-        import pygraphviz
-
-        resolution = {"dpi": self._png_resolution()} if kind == "png" else {}
-        graph = pygraphviz.AGraph(string=self.to_dot())
-        graph.graph_attr.update(resolution)
-        graph.has_layout = self.layout == "nop2"
-        try:
-            return bytes(graph.draw(format=kind, prog=None if graph.has_layout else self.layout))
-        finally:
-            graph.close()
-
-    def _png_resolution(self) -> int:
-        width, height = (side / _POINTS_PER_INCH + 1 for side in self.extent)
-        fits = min(_PNG_MAX_SIDE / max(width, height), math.sqrt(_PNG_MAX_PIXELS / width / height))
-        if fits < _PNG_DPI[0]:
-            raise TaemsError("the picture is too large to be read as a PNG; write an .svg file")
-        return min(int(fits), _PNG_DPI[1])

@@ -30,6 +30,7 @@ def plan_graph(plan: Plan) -> Graph:
 class _Chart:
     def __init__(self, plan: Plan) -> None:
         self.graph = Graph("nop2")
+        self.graph.set("graph", outputorder="nodesfirst")
         self.bars: dict[str, _Bar] = {}
         steps = [step for steps in plan.agents.values() for step in steps]
         promises: dict[str, list[Commitment]] = {agent: [] for agent in plan.agents}
@@ -104,15 +105,15 @@ class _Chart:
     def _add_waits(self, step: Step) -> None:
         bar = self.bars[step.method]
         for name in step.after:
-            if earlier := self.bars.get(name):
-                side = math.copysign(_BAR / 2, bar.middle - earlier.middle)
-                x = earlier.right + 4
-                points = [(earlier.right, earlier.middle), (x, earlier.middle)]
-                reaches_side = bar.left - x > 8
-                points += [(x, bar.middle), (bar.left, bar.middle)] if reaches_side else []
-                points += [] if reaches_side else [(x, bar.middle - side)]
-                tooltip = f"{step.method} waits for {name}"
-                self.graph.path(earlier.node, bar.node, points, arrow=True, tooltip=tooltip)
+            earlier = self.bars[name]
+            x = earlier.right + 4
+            points = [(earlier.right, earlier.middle), (x, earlier.middle)]
+            if bar.left - x > 8:
+                points += [(x, bar.middle), (bar.left, bar.middle)]
+            else:
+                points += [(x, bar.middle - math.copysign(_BAR / 2, bar.middle - earlier.middle))]
+            tooltip = f"{step.method} waits for {name}"
+            self.graph.path(earlier.node, bar.node, points, arrow=True, tooltip=tooltip)
 
 
 def _ticks(horizon: float) -> list[float]:

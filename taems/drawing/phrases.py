@@ -1,7 +1,6 @@
 """The words for the parts of a model or plan, shared by the text and the pictures."""
 
 from taems.distributions import Distribution, bounds, mean
-from taems.errors import count_of
 from taems.model import MEASURES, Method, Model, Task
 from taems.plan import Commitment, Plan, Step
 from taems.relations import POWERS, Relation, Resource
@@ -58,7 +57,10 @@ def strength(relation: Relation) -> list[str]:
 
 def levels(resource: Resource) -> list[str]:
     """Return a resource's kind, state and bounds."""
-    return [resource.kind.replace("_", "-"), *_stated(**resource.model_dump(exclude={"kind"}))]
+    stated = _stated(
+        state=resource.state, depleted_at=resource.depleted_at, overloaded_at=resource.overloaded_at
+    )
+    return [resource.kind.replace("_", "-"), *stated]
 
 
 def timing(step: Step) -> str:
@@ -79,8 +81,6 @@ def promise(commitment: Commitment) -> str:
 def headline(subject: Model | Plan) -> str:
     """Return the size of a model, or the size and prospects of a plan."""
     if isinstance(subject, Model):
-        parts = {"task": subject.tasks, "method": subject.methods, "relation": subject.relations}
-        return ", ".join(count_of(len(items), noun) for noun, items in parts.items())
-    steps = sum(map(len, subject.agents.values()))
+        return subject.size
     prospects = _stated(deadline=subject.deadline, expected_quality=subject.expected_quality)
-    return ", ".join([count_of(len(subject.agents), "agent"), count_of(steps, "step"), *prospects])
+    return ", ".join([subject.size, *prospects])

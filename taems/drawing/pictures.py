@@ -1,7 +1,7 @@
 """Showing a model or plan: as text, in a picture file, in a web page or in a notebook."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from taems.drawing import phrases
 from taems.drawing.dot import Graph
 from taems.drawing.gantt import plan_graph
 from taems.drawing.outline import outline
+from taems.drawing.rendering import render_png, render_svg
 from taems.drawing.structure import model_graph
 from taems.errors import TaemsError, did_you_mean
 from taems.files import FilePath, atomic_writer, check_output
@@ -19,7 +20,11 @@ from taems.plan import Plan
 
 Marks = Mapping[str, str]
 
-_EXTENSIONS = (".svg", ".png", ".dot")
+_FORMATS: dict[str, Callable[[Graph], bytes]] = {
+    ".svg": render_svg,
+    ".png": render_png,
+    ".dot": lambda graph: graph.to_dot().encode(),
+}
 _NOTEBOOK_PARTS = 2000  # a larger picture would slow the notebook down
 
 
@@ -64,14 +69,10 @@ def show(
     if output is None:
         return Shown(subject, marks=marks)
     extension = Path(output).suffix.lower()
-    if extension not in _EXTENSIONS:
-        raise TaemsError(f"{output}: a picture's name must end in one of {', '.join(_EXTENSIONS)}")
+    if extension not in _FORMATS:
+        raise TaemsError(f"{output}: a picture's name must end in one of {', '.join(_FORMATS)}")
     check_output(output, source)
-    graph = _graph(subject, marks)
-    if extension == ".dot":
-        content = graph.to_dot().encode()
-    else:
-        content = graph.render("png" if extension == ".png" else "svg")
+    content = _FORMATS[extension](_graph(subject, marks))
     with atomic_writer(output) as file:
         file.write(content)
     return Shown(subject, Path(output), marks)
@@ -79,7 +80,7 @@ def show(
 
 def to_svg(subject: Model | Plan, *, marks: Marks | None = None) -> str:
     """Return the picture as an `<svg>` element, ready to stand in an HTML page."""
-    document = _graph(subject, marks).render("svg").decode()
+    document = render_svg(_graph(subject, marks)).decode()
     return document[document.index("<svg") :]
 
 

@@ -9,9 +9,10 @@ from taems.drawing.dot import GREY, SMALL_FONT_SIZE, Graph, captioned, shorten, 
 from taems.drawing.looks import Look, node_looks, relation_style
 from taems.drawing.rows import rows
 from taems.model import Model
+from taems.qafs import ORDERED_QAFS
 
 # Past these, a top-down tree is too wide to read, and the cost of its layout grows steeply.
-_TOP_DOWN_METHODS = 30
+_TOP_DOWN_WIDTH = 2400
 _TOP_DOWN_PARTS = 150
 
 _INDENT = 30
@@ -25,7 +26,8 @@ def model_graph(model: Model, marks: Mapping[str, str]) -> Graph:
     """Draw tasks with their QAFs, methods as boxes coloured by agent, and relations as arcs."""
     looks = node_looks(model, marks)
     edges = len(model.relations) + sum(len(task.subtasks) for task in model.tasks.values())
-    small = len(model.methods) <= _TOP_DOWN_METHODS and len(looks) + edges <= _TOP_DOWN_PARTS
+    width = sum(text_width(looks[name].title) + 40 for name in model.methods)
+    small = width <= _TOP_DOWN_WIDTH and len(looks) + edges <= _TOP_DOWN_PARTS
     return (_top_down if small else _indented)(model, looks)
 
 
@@ -36,21 +38,20 @@ def _top_down(model: Model, looks: dict[str, Look]) -> Graph:
     nodes = {}
     for name in [*(row.name for row in rows(model) if not row.elsewhere), *model.resources]:
         title, captions, style = looks[name]
-        if name in model.tasks:
-            style = style | {"margin": 0.02, "ordering": "out"}
+        if task := model.tasks.get(name):
+            style = style | {"margin": 0.02, "ordering": "out" if task.qaf in ORDERED_QAFS else ""}
         nodes[name] = graph.node(label=captioned(title, captions), **style)
     for name, task in model.tasks.items():
         for child in task.subtasks:
-            graph.edge(nodes[name], nodes[child], weight=4)
+            graph.edge(nodes[name], nodes[child], weight=10)
     for relation in model.relations:
-        graph.edge(
-            nodes[relation.source],
-            nodes[relation.target],
-            label=f" {relation.kind} ",
-            dir="forward",
-            constraint=relation.target in model.resources,
-            **relation_style(relation),
-        )
+        # The label is a node below both ends. With labels on arcs across the tree, Graphviz lets
+        # them overlap, and at times loses an arc.
+        style = relation_style(relation)
+        words = {"shape": "plain", "fontsize": SMALL_FONT_SIZE, "label": relation.kind}
+        label = graph.node(**style | words)
+        graph.edge(nodes[relation.source], label, **style)
+        graph.edge(nodes[relation.target], label, dir="back", **style)
     return graph
 
 
