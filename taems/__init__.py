@@ -7,25 +7,51 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simulator.simulation import simulate as simulate
+    from taems.checking import CheckResult as CheckResult
+    from taems.checking import check as check
+    from taems.comparison import Comparison as Comparison
+    from taems.comparison import compare as compare
+    from taems.drawing.pictures import Shown as Shown
+    from taems.drawing.pictures import show as show
+    from taems.drawing.pictures import to_svg as to_svg
     from taems.errors import TaemsError as TaemsError
     from taems.evaluation import evaluate as evaluate
     from taems.expression import from_expression as from_expression
     from taems.expression import to_expression as to_expression
+    from taems.formats.loading import load as load
+    from taems.formats.loading import load_model as load_model
+    from taems.formats.loading import load_plan as load_plan
+    from taems.formats.loading import save as save
+    from taems.formats.schemas import schema as schema
+    from taems.formats.yaml_files import from_yaml as from_yaml
+    from taems.formats.yaml_files import to_yaml as to_yaml
+    from taems.graph import to_networkx as to_networkx
     from taems.model import Method as Method
     from taems.model import Model as Model
     from taems.model import Outcome as Outcome
     from taems.model import Task as Task
+    from taems.plan import Commitment as Commitment
     from taems.plan import Plan as Plan
+    from taems.plan import Step as Step
     from taems.relations import Relation as Relation
     from taems.relations import Resource as Resource
     from taems.traces.data import Traces as Traces
 
 _NAMES = {
+    "simulator.simulation": ("simulate",),
+    "taems.checking": ("CheckResult", "check"),
+    "taems.comparison": ("Comparison", "compare"),
+    "taems.drawing.pictures": ("Shown", "show", "to_svg"),
     "taems.errors": ("TaemsError",),
     "taems.evaluation": ("evaluate",),
     "taems.expression": ("from_expression", "to_expression"),
+    "taems.formats.loading": ("load", "load_model", "load_plan", "save"),
+    "taems.formats.schemas": ("schema",),
+    "taems.formats.yaml_files": ("from_yaml", "to_yaml"),
+    "taems.graph": ("to_networkx",),
     "taems.model": ("Method", "Model", "Outcome", "Task"),
-    "taems.plan": ("Plan",),
+    "taems.plan": ("Commitment", "Plan", "Step"),
     "taems.relations": ("Relation", "Resource"),
     "taems.traces.data": ("Traces",),
 }

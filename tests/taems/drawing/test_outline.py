@@ -4,7 +4,7 @@ from taems.drawing.outline import outline
 from taems.model import Model
 
 MODEL = """\
-2 tasks, 4 methods, 3 relations
+2 tasks, 4 methods, 3 relations, 1 resource
 
 move: min  (deadline 40)
 ├─ travel  (by driver, quality 10, duration ~5)
