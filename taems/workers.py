@@ -1,32 +1,49 @@
-"""Running independent pieces of work on several cores."""
+"""Running independent pieces of work on several cores, or on a Dask cluster."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 from taems.errors import TaemsError
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+Cluster: TypeAlias = "str | Client"
+
+
+class Pending(Protocol):
+    """Work that has been handed out."""
+
+    def result(self) -> Any: ...
+
+    def cancel(self) -> object: ...
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Somewhere to run pieces of work, `count` at a time."""
+    """Somewhere to run pieces of work, `count` at a time. `remote` ones get pickled copies."""
 
     count: int
-    submit: Callable[..., "Future[Any]"]
+    submit: Callable[..., Pending]
+    remote: bool = False
 
     def map(
         self, function: Callable[[Shared, Item], Answer], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Answer]:
-        """Yield `function(shared, item)` for each item, in order, with few results held."""
-        pending: deque[Future[Answer]] = deque()
+        """Yield `function(shared, item)` for each item, in order, with few results held.
+
+        `shared` travels to each remote worker once, however many calls in a row pass the same
+        object, so it must not change in between.
+        """
+        pending: deque[Pending] = deque()
         try:
             for item in items:
                 pending.append(self.submit(function, shared, item))
@@ -48,8 +65,14 @@ def job_count(jobs: int | None) -> int:
 
 
 @contextmanager
-def open_workers(jobs: int | None = None) -> Iterator[Workers]:
-    """Start threads; they run in parallel because kernels release the GIL."""
+def open_workers(jobs: int | None = None, cluster: "Cluster | None" = None) -> Iterator[Workers]:
+    """Use a cluster's workers, or threads, which run in parallel as kernels release the GIL."""
     count = job_count(jobs)
-    with ThreadPoolExecutor(count) as pool:
-        yield Workers(count, pool.submit)
+    if cluster is not None:
+        from taems.cluster import connect
+
+        with connect(cluster) as connection:
+            yield Workers(connection.threads, connection.submit, remote=True)
+    else:
+        with ThreadPoolExecutor(count) as pool:
+            yield Workers(count, pool.submit)

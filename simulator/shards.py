@@ -1,0 +1,126 @@
+"""Cutting a simulation into batches that any worker can run."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from simulator.log import Log, new_log
+from simulator.policies import BatchPolicy, Runner
+from simulator.result import Sums
+from simulator.world import World
+from taems.errors import TaemsError
+from taems.files import FilePath
+from taems.model import Model
+from taems.traces.batches import Batch
+from taems.traces.data import Layout
+from taems.workers import Workers
+
+if TYPE_CHECKING:
+    from taems.traces.writing import Encoder
+
+# Episodes times methods in a batch. It never depends on the workers, so neither does a file.
+_BATCH_CELLS = 1 << 18
+_SERIAL_BATCH_CELLS = 1 << 12  # a Python policy is slower, and should still show progress
+_BATCHES_PER_REMOTE_SHARD = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that a worker needs to run any of the episodes."""
+
+    world: World
+    run: Runner
+    seed: int
+    counters: int
+    deadline: float | None
+    batch_size: int
+    logs_events: bool
+    logs_cost: bool
+    encoder: "Encoder | None"
+
+    @classmethod
+    def prepare(
+        cls,
+        model: Model,
+        world: World,
+        policy: BatchPolicy,
+        seed: int,
+        deadline: float | None,
+        layout: Layout,
+        output: FilePath | None,
+        keep: bool,
+    ) -> Self:
+        """Return the job whose pieces are parts of `output`, batches to keep, or else None."""
+        encoder = None
+        if output is not None:
+            from taems.traces.writing import Encoder
+
+            methods = tuple(model.methods)
+            encoder = Encoder.for_output(
+                output, methods=methods, agents=model.agents, layout=layout
+            )
+        cells = _BATCH_CELLS if policy.parallel else _SERIAL_BATCH_CELLS
+        outcomes = (outcome for m in model.methods.values() for outcome in m.all_outcomes)
+        return cls(
+            world=world,
+            run=policy.prepare(model, world),
+            seed=seed,
+            counters=len(policy.counters),
+            deadline=deadline,
+            batch_size=max(1, cells // len(model.methods)),
+            logs_events=keep or output is not None,
+            logs_cost=any(outcome.cost is not None for outcome in outcomes),
+            encoder=encoder,
+        )
+
+
+def warm_up(job: Job, workers: Workers) -> None:
+    """Compile or load the kernel, so that this is not timed."""
+    list(workers.map(_fill_log, job, [range(0)] * (workers.count if workers.remote else 1)))
+
+
+def run_job(
+    job: Job,
+    episodes: int,
+    workers: Workers,
+    sums: Sums,
+    progress: Callable[[float, float], object] | None,
+) -> Generator[Any, None, None]:
+    """Yield each batch's piece, in order, and add the batch to `sums`."""
+    size = job.batch_size * (_BATCHES_PER_REMOTE_SHARD if workers.remote else 1)
+    shards = (range(first, min(first + size, episodes)) for first in range(0, episodes, size))
+    for shard in workers.map(_run_shard, job, shards):
+        for more, piece in shard:
+            sums.add(more)
+            yield piece
+        if progress:
+            progress(sums.episodes, episodes)
+
+
+def _run_shard(job: Job, episodes: range) -> list[tuple[Sums, Any]]:
+    cuts = range(0, len(episodes), job.batch_size)
+    return [_run_batch(job, episodes[cut : cut + job.batch_size]) for cut in cuts]
+
+
+def _run_batch(job: Job, episodes: range) -> tuple[Sums, Any]:
+    log = _fill_log(job, episodes)
+    sums = Sums.of(log, job.deadline)
+    if not np.isfinite([sums.quality, sums.finish, sums.cost]).all():
+        raise TaemsError("the model's qualities, durations or costs are too large to add up")
+    if not job.logs_events:
+        return sums, None
+    columns = {name: array[: log.first_event[-1]] for name, array in log.events._asdict().items()}
+    if not job.logs_cost:
+        del columns["cost"]
+    counts = np.diff(log.first_event)
+    batch = Batch(first=episodes.start, total=log.quality, counts=counts, **columns)
+    return sums, batch if job.encoder is None else job.encoder.encode(batch)
+
+
+def _fill_log(job: Job, episodes: range) -> Log:
+    log = new_log(job.world, len(episodes), events=job.logs_events, counters=job.counters)
+    with np.errstate(over="ignore"):  # hashes wrap around, which numpy reports if the JIT is off
+        job.run(job.world, job.seed, episodes.start, log)
+    return log
