@@ -1,0 +1,227 @@
+"""The events layout: a row per executed method."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taems.arrays import Flags, Floats
+from taems.errors import TaemsError, count_of, some_of
+from taems.traces.data import ABSENT, Traces
+from taems.traces.keys import Episodes, episode_ids, group_episodes, number_names
+from taems.traces.limits import check_cells
+from taems.traces.names import folded, is_unnamed
+from taems.traces.numbers import read_numbers
+from taems.traces.options import ReadOptions, Repeats
+from taems.traces.sheet import Sheet, is_blank
+from taems.traces.threads import in_threads
+from taems.traces.times import read_times
+from taems.traces.totals import Totals, match_totals, totals_from, totals_in
+
+Columns = dict[str, NDArray[Any]]
+
+_CELLS_PER_BLOCK = 1 << 17  # a block of the arrays, with its events, fits in the cache
+
+
+def read_events(
+    sheet: Sheet, totals_sheet: Sheet | None, target: str | None, options: ReadOptions
+) -> Traces:
+    """Return the episodes of an event log."""
+    where = _find_columns(sheet, target, own_totals=totals_sheet is None)
+    episodes = _episodes(sheet, where)
+    methods, method = _names(sheet, where["method"], "method")
+    if not methods:
+        raise TaemsError(f"{sheet.source}: no row names a method")
+    check_cells(sheet.source, len(episodes), len(methods), entries=len(sheet))
+    quality = read_numbers(sheet, where["quality"])
+    _check_qualities(sheet, where["quality"], quality.values, method)
+    timed = {name: where[name] for name in ("start", "finish") if name in where}
+    columns: Columns = {"quality": quality.values}
+    columns |= read_times(sheet, timed, episodes, options.get("dates"))
+    if "cost" in where:
+        columns["cost"] = _costs(sheet, where["cost"])
+    columns = {name: values for name, values in columns.items() if _has_numbers(values)}
+    agents: tuple[str, ...] = ()
+    if "agent" in where:
+        agents, agent = _names(sheet, where["agent"], "agent")
+        columns |= {"agent": agent} if agents else {}
+    totals = _totals(sheet, totals_sheet, where, episodes, target, options)
+
+    arrays: dict[str, Any] = _spread(episodes, method, len(methods), columns)
+    if np.count_nonzero(arrays["ran"]) < np.count_nonzero(method >= 0):
+        losers = _repeated_runs(sheet, episodes, methods, method, columns, options.get("repeats"))
+        method = np.where(losers, -1, method)
+        arrays = _spread(episodes, method, len(methods), columns)
+    labels = episodes.labels
+    bad_cells: dict[tuple[str | None, Any], str] = {
+        (methods[method[row]], labels.item(episodes.of_row[row])): sheet.text(where["quality"], row)
+        for row in quality.first_bad
+        if method[row] >= 0
+    }
+    return Traces(
+        layout="events",
+        methods=methods,
+        agents=agents,
+        total=totals.values,
+        target=totals.name,
+        labels=labels,
+        source=sheet.source,
+        bad_cells=bad_cells | {(None, labels.item(e)): text for e, text in totals.texts.items()},
+        **arrays,
+    )
+
+
+def _find_columns(sheet: Sheet, target: str | None, *, own_totals: bool) -> dict[str, int]:
+    where = {
+        name: sheet.require(name, f"in this event log (name it with --column {name}=NAME)")
+        for name in ("episode", "method", "quality")
+    }
+    if own_totals:
+        purpose = "for the totals of this event log (give --target or --totals, or --layout table)"
+        total = sheet.require(target or "episode_quality", purpose, exact_first=target is not None)
+        if total in where.values():
+            raise TaemsError(
+                f"{sheet.source}: in an event log the target is the episode's total, and cannot be "
+                f"the column {sheet.name(total)!r}; if each row is an episode, give --layout table"
+            )
+        where["total"] = total
+    for name in ("agent", "start", "finish", "cost"):
+        if (column := sheet.find(name)) is not None:
+            where[name] = column
+    unused = [
+        repr(sheet.name(column))
+        for column, header in enumerate(sheet.headers)
+        if column not in where.values() and not is_unnamed(header)
+    ]
+    if unused:
+        sheet.note(f"columns that are not read (see --column): {some_of(unused)}")
+    return where
+
+
+def _episodes(sheet: Sheet, where: dict[str, int]) -> Episodes:
+    ids = episode_ids(sheet.columns[where["episode"]])
+    if ids.has_nulls():
+        no_id = ids.is_null().to_numpy()
+        if (lost := no_id & ~is_blank(sheet.columns[where["method"]])).any():
+            raise sheet.fault(
+                int(lost.argmax()), "this event has no episode id; every row needs one"
+            )
+        sheet.skip(no_id, "without an episode or a method")
+        ids = ids.drop_nulls()
+    if ids.is_empty():
+        raise TaemsError(f"{sheet.source}: no row has an episode id")
+    episodes = group_episodes(ids)
+    header = sheet.headers[where["episode"]].strip()
+    if not ids.dtype.is_integer() and header in episodes.ids:
+        raise sheet.fault(
+            int((ids == header).arg_true()[0]),
+            "the header is here again; pass logs as separate files, since each has its own ids",
+        )
+    return episodes
+
+
+def _names(sheet: Sheet, column: int, kind: str) -> tuple[tuple[str, ...], NDArray[np.int32]]:
+    names, indices = number_names(sheet.columns[column])
+    seen: dict[str, str] = {}
+    alike = [f"{seen[k]!r} and {n!r}" for n in names if seen.setdefault(k := folded(n), n) != n]
+    if alike:
+        sheet.note(f"these {kind}s are spelt almost alike, and are kept apart: {some_of(alike, 4)}")
+    return names, indices
+
+
+def _has_numbers(values: Floats) -> bool:
+    return not (np.isnan(values[:1000]).all() and np.isnan(values).all())
+
+
+def _check_qualities(sheet: Sheet, column: int, quality: Floats, method: NDArray[np.int32]) -> None:
+    if not _has_numbers(quality):
+        example = sheet.text(column, 0)
+        raise sheet.fault(0, f"the column of qualities has no numbers; here it has {example!r}")
+    unnamed = np.flatnonzero(method < 0)
+    if len(orphans := unnamed[np.abs(quality[unnamed]) > 0]):
+        raise sheet.fault(int(orphans[0]), "this event has a quality but no method")
+
+
+def _costs(sheet: Sheet, column: int) -> Floats:
+    costs = read_numbers(sheet, column)
+    if len(costs.bad):
+        example = f"{sheet.text(column, costs.bad[0])!r} on {sheet.at(costs.bad[0])}"
+        sheet.note(f"cannot read {count_of(len(costs.bad), 'cost')}, such as {example}")
+    return costs.values
+
+
+def _totals(
+    sheet: Sheet,
+    totals_sheet: Sheet | None,
+    where: dict[str, int],
+    episodes: Episodes,
+    target: str | None,
+    options: ReadOptions,
+) -> Totals:
+    which = options.get("which_total")
+    if totals_sheet is None:
+        return totals_in(sheet, where["total"], episodes, which)
+    return match_totals(totals_sheet, *totals_from(totals_sheet, target, which), episodes.ids)
+
+
+def _spread(
+    episodes: Episodes, method: NDArray[np.int32], methods: int, columns: Columns
+) -> Columns:
+    """Turn columns of events into arrays with a row per method and a column per episode."""
+    shape = methods, len(episodes)
+    arrays: Columns = {name: np.empty(shape, values.dtype) for name, values in columns.items()}
+    arrays["ran"] = np.empty(shape, np.bool_)
+    step = max(64, _CELLS_PER_BLOCK // methods)
+
+    def fill(first: int) -> None:
+        bounds = episodes.bounds[first : first + step + 1]
+        width, count = len(bounds) - 1, bounds[-1] - bounds[0]
+        entries = slice(bounds[0], bounds[-1])
+        rows = entries if episodes.order is None else episodes.order[entries]
+        # Rows without a method land in a spare row at the end; `count` stands for no event.
+        event = np.full((methods + 1, width), count)
+        cells = np.repeat(np.arange(width), np.diff(bounds)) + method[rows] * width
+        event.ravel()[cells] = np.arange(count)
+        event = event[:-1]
+        arrays["ran"][:, first : first + width] = event < count
+        for name, values in columns.items():
+            padded = np.append(values[rows], ABSENT[name])
+            arrays[name][:, first : first + width] = padded.take(event, mode="wrap")
+
+    in_threads(fill, range(0, len(episodes), step), methods * len(episodes))
+    return arrays
+
+
+def _repeated_runs(
+    sheet: Sheet,
+    episodes: Episodes,
+    methods: Sequence[str],
+    method: NDArray[np.int32],
+    columns: Columns,
+    rule: Repeats | None,
+) -> Flags:
+    """Return the rows that do not count, because another run of the same method does."""
+    rows = np.flatnonzero(method >= 0)
+    cell = episodes.of_row[rows] * len(methods) + method[rows]
+    time = columns.get("start", columns.get("finish", np.zeros(len(method))))[rows]
+    ranks = {
+        None: [rows],
+        "first": [rows, time],
+        "last": [-rows, -time],
+        "best": [rows, time, -columns["quality"][rows]],
+    }
+    order = np.lexsort([*ranks[rule], cell])
+    again = np.flatnonzero(np.diff(cell[order]) == 0)
+    if rule is None:
+        first, second = rows[order[again[0] : again[0] + 2]]
+        raise sheet.fault(
+            second,
+            f"{methods[method[first]]!r} ran twice in episode "
+            f"{episodes.ids[int(episodes.of_row[first])]!r}, here and on {sheet.at(first)}; "
+            "say which run counts with --repeats first, last or best",
+        )
+    sheet.note(f"skipped {count_of(len(again), 'repeated run')}; the {rule} run counts")
+    losers = np.zeros(len(method), np.bool_)
+    losers[rows[order[again + 1]]] = True
+    return losers

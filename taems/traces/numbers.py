@@ -1,0 +1,138 @@
+"""Reading a column as numbers, the way people and spreadsheets write them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from taems.arrays import Flags, Floats, Ints
+from taems.traces.sheet import NO_VALUE, Sheet
+
+_EXPONENT = r"(e[+-]?\d+)?"
+_WITH_POINT = rf"^[+-]?(\d*|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?{_EXPONENT}$"
+_WITH_COMMA = rf"^[+-]?(\d*|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d*)?{_EXPONENT}$"
+_SPACED = r"^[+-]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d*)?$"
+_PLAIN = {
+    **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789+-.,"},  # full width
+    **dict.fromkeys("\u2212\u2013", "-"),
+    **dict.fromkeys("$€£¥\0", ""),
+    "true": "1",
+    "false": "0",
+}
+_CELLS_FOR_EVIDENCE = 2000
+_TEXTS_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column's values, NaN where a cell is blank or holds text.
+
+    `bad` lists the rows that are neither blank nor a finite number.
+    """
+
+    values: Floats
+    bad: Ints
+
+    @property
+    def filled(self) -> Flags:
+        """Which cells are not blank."""
+        filled: Flags = self.values == self.values
+        filled[self.bad] = True
+        return filled
+
+    @property
+    def first_bad(self) -> Ints:
+        """The bad rows whose text is worth keeping for messages."""
+        return self.bad[:_TEXTS_KEPT]
+
+
+def read_numbers(sheet: Sheet, column: int) -> Numbers:
+    """Return a column as numbers. The values may be read-only."""
+    cells = sheet.columns[column]
+    if cells.dtype.is_temporal():
+        return Numbers(np.full(len(cells), np.nan), np.flatnonzero(cells.is_not_null().to_numpy()))
+    if cells.dtype in (pl.Float32, pl.Float16, pl.Decimal):
+        cells = cells.cast(pl.String).cast(pl.Float64)  # the decimals that they stand for
+    values = (
+        _from_text(sheet, column) if cells.dtype == pl.String else cells.cast(pl.Float64).to_numpy()
+    )
+    bad = np.flatnonzero(np.isinf(values))
+    if len(bad):
+        values = values.copy()
+        values[bad] = np.nan
+    return Numbers(values, bad)
+
+
+def _from_text(sheet: Sheet, column: int) -> Floats:
+    """Return NaN for a blank and infinity for text."""
+    cells = sheet.columns[column]
+    plain = cells.cast(pl.Float64, strict=False)
+    others = plain.is_null() & cells.is_not_null()
+    # Most columns have only a few kinds of other cell, such as NA and DNF.
+    spellings = cells.filter(others).unique()
+    readings = _readings(spellings)
+    has_commas = readings["point"].ne_missing(readings["comma"]).any()
+    if has_commas or _points_in_doubt(sheet):
+        spellings = cells.drop_nulls().unique()
+        readings = _readings(spellings)
+    if spellings.is_empty():
+        return plain.to_numpy()
+    first = _decimal_mark(sheet, column, spellings, readings)
+    meanings = readings.select(pl.coalesce(first, "point", "comma", np.inf)).to_series()
+    return cells.replace_strict(spellings, meanings, default=plain).to_numpy()
+
+
+def _readings(cells: pl.Series) -> pl.DataFrame:
+    """Read each cell with a decimal point and with a decimal comma; null where that fails."""
+    cell = pl.col("cell")
+    tidy = cell.str.strip_chars().str.to_lowercase()
+    ungrouped = cell.str.replace_all(r"[\s'\u2019]", "")
+    with_point = cell.str.replace_all(",", "", literal=True)
+    with_comma = cell.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
+
+    def reading(pattern: str, text: pl.Expr) -> pl.Expr:
+        number = pl.when(cell.str.contains(pattern)).then(text.cast(pl.Float64, strict=False))
+        return pl.when("blank").then(np.nan).otherwise(number)
+
+    return (
+        pl.LazyFrame({"cell": cells})
+        .select(tidy.str.replace_many(_PLAIN).str.strip_chars(), blank=tidy.is_in(NO_VALUE))
+        .with_columns(
+            pl.when(cell.str.contains(_SPACED)).then(ungrouped).otherwise(cell).alias("cell")
+        )
+        .select(point=reading(_WITH_POINT, with_point), comma=reading(_WITH_COMMA, with_comma))
+        .collect()
+    )
+
+
+def _points_in_doubt(sheet: Sheet) -> bool:
+    return sheet.decimal == "comma" or (sheet.decimal is None and sheet.may_group_by_points)
+
+
+def _decimal_mark(sheet: Sheet, column: int, spellings: pl.Series, readings: pl.DataFrame) -> str:
+    """Settle cells that can be read both ways from the rest of the column, or of the file."""
+    doubtful = spellings.filter(readings["point"] != readings["comma"])
+    if doubtful.is_empty() or sheet.decimal:
+        return sheet.decimal or "point"
+    shown = _marks_shown(readings) or _marks_shown(_readings(_sample(sheet)))
+    if len(shown) == 1:
+        return shown[0]
+    row = int(sheet.columns[column].is_in(doubtful.implode()).arg_true()[0])
+    raise sheet.fault(
+        row,
+        f"{sheet.text(column, row)!r} in column {sheet.name(column)!r} may have decimals or "
+        "thousands; say which is the decimal mark, with --decimal point or --decimal comma",
+    )
+
+
+def _marks_shown(readings: pl.DataFrame) -> list[str]:
+    point, comma = readings["point"].is_not_null(), readings["comma"].is_not_null()
+    only = {"point": point & ~comma, "comma": comma & ~point}
+    return [mark for mark, cells in only.items() if cells.any()]
+
+
+def _sample(sheet: Sheet) -> pl.Series:
+    """Return cells from all over the file that may show its decimal mark."""
+    heads = [column.head(_CELLS_FOR_EVIDENCE) for column in sheet.columns[:200]]
+    heads = [h.filter(h != h.floor()) if h.dtype.is_float() else h for h in heads]
+    return pl.concat([head.cast(pl.String) for head in heads]).drop_nulls()
