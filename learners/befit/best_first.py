@@ -5,9 +5,6 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from learners.befit.examples import Examples
 from learners.befit.interpretations import REFUTED, Interpretations, Join
 from learners.befit.limits import Limits
 from learners.befit.nodes import Node
@@ -26,7 +23,7 @@ class _Expanded(NamedTuple):
 
 
 class Closed:
-    """States that have been searched to the end. Once it is full, new ones may be searched twice."""
+    """States that were searched to the end. Once full, it lets new ones be searched twice."""
 
     def __init__(self, memory: int) -> None:
         self.states: set[str] = set()
@@ -39,35 +36,14 @@ class Closed:
             self.states.add(state)
 
 
-class Partial:
-    """Among the expressions of the deepest nodes, the one that reproduces most examples."""
-
-    def __init__(self) -> None:
-        self.expression: str | None = None
-        self._depth, self._share = 0, -1.0
-
-    def consider(self, node: Node, examples: Examples, values: np.ndarray) -> None:
-        """Look at a node's expressions, whose values are the rows of `values` named by slot."""
-        depth, slots = len(examples.values) - len(node.expressions), list(node.expressions)
-        if depth >= self._depth:
-            matches = np.abs(values[slots] - examples.totals) <= examples.tolerances
-            shares = matches.mean(axis=1)
-            if (depth, shares.max()) > (self._depth, self._share):
-                self.expression = node.expressions[slots[shares.argmax()]].text
-                self._depth, self._share = depth, shares.max()
-
-
-def goals(
+def visit(
     root: Node,
-    examples: Examples,
     interpretations: Interpretations,
-    *,
-    limits: Limits,
     closed: Closed,
-    partial: Partial,
+    limits: Limits,
     trace: Trace | None,
-) -> Iterator[str]:
-    """Yield each tree that no example refutes.
+) -> Iterator[Node]:
+    """Yield each node as it is taken from the open list. One with a single expression is a goal.
 
     The open list is ordered by fewest expressions, then by greatest support. So the next node is
     always the best child of the deepest node that has any left, and the list is kept as a stack.
@@ -76,21 +52,19 @@ def goals(
     node, support, waiting = root, 0, 1
     while True:
         limits.take_step()
-        partial.consider(node, examples, interpretations.values)
         size = len(node.expressions)
         if trace:
             title = "Solution:" if size == 1 else f"Support: {support}" if path else "Root:"
             for line in (f"{title} Open: {waiting} Expressions: {size}", *node.lines()):
                 trace(line)
+        yield node
         if size == 1:
-            yield node.lines()[0]
             path.append(_Expanded(node, [], []))
         else:
             path.append(_expand(node, interpretations.support(len(path), node.candidates), closed))
             if trace:
-                trace(
-                    f"Generated {len(path[-1].open)} of {3 * math.comb(size, 2)} possible successors"
-                )
+                possible = 3 * math.comb(size, 2)
+                trace(f"Generated {len(path[-1].open)} of {possible} possible successors")
         waiting += len(path[-1].open) - 1
 
         while not path[-1].open:

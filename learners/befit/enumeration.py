@@ -19,7 +19,7 @@ Words = NDArray[np.uint64]
 
 WORD = 64
 ONE = np.uint64(1)
-_BATCH_WORK = 2**22  # a few hundredths of a second between looks at the clock
+_BATCH_WORK = 2**20  # subsets, about a hundredth of a second between looks at the clock
 
 
 def words_for(counts: Ints) -> Ints:
@@ -27,26 +27,28 @@ def words_for(counts: Ints) -> Ints:
     return (counts + WORD - 1) // WORD
 
 
+def half_sizes(nonzero: Ints) -> Ints:
+    """Return how many subsets the larger half of this many values has."""
+    sizes: Ints = 2 ** ((nonzero + 1) // 2)
+    return sizes
+
+
 def count_interpretations(examples: Examples, limits: Limits) -> Iterator[Ints]:
     """Yield the number of interpretations of each example, for a batch of examples at a time."""
-    halves = _half_sizes(examples)
+    halves = half_sizes(np.count_nonzero(examples.values, axis=0))
     for batch in _batches(halves, limits):
         yield _run(examples, batch, halves, np.empty(0, np.uint64))
 
 
 def write_interpretations(examples: Examples, counts: Ints, bits: Words, limits: Limits) -> None:
     """Set bit i of `bits[m]` if interpretation i includes method m. Examples start on new words."""
-    halves, words, start = _half_sizes(examples), words_for(counts), 0
-    for batch in _batches(halves + counts, limits):
+    halves = half_sizes(np.count_nonzero(examples.values, axis=0))
+    words, start = words_for(counts), 0
+    for batch in _batches(halves + words * WORD, limits):
         masks = np.zeros(words[batch].sum() * WORD, np.uint64)
         _run(examples, batch, halves, masks)
         _transpose(masks, len(examples.values), bits, start)
         start += len(masks) // WORD
-
-
-def _half_sizes(examples: Examples) -> Ints:
-    sizes: Ints = 2 ** ((np.count_nonzero(examples.values, axis=0) + 1) // 2)
-    return sizes
 
 
 def _batches(work: Ints, limits: Limits) -> Iterator[slice]:
@@ -78,12 +80,13 @@ def _sorted_subsets(row: Floats, half: int, sums: Floats, subsets: Words) -> int
         if side != half:
             continue
         # Merge the list with a copy that includes this method, from the back so that it fits.
+        value, bit = row[method], ONE << np.uint64(method)
         plain = grown = size - 1
         size *= 2
         for place in range(size - 1, -1, -1):
-            if plain < 0 or (grown >= 0 and sums[grown] + row[method] > sums[plain]):
-                sums[place] = sums[grown] + row[method]
-                subsets[place] = subsets[grown] | ONE << np.uint64(method)
+            if plain < 0 or (grown >= 0 and sums[grown] + value > sums[plain]):
+                sums[place] = sums[grown] + value
+                subsets[place] = subsets[grown] | bit
                 grown -= 1
             else:
                 sums[place], subsets[place] = sums[plain], subsets[plain]

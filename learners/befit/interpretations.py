@@ -20,9 +20,9 @@ _NONE, _ALL = np.uint64(0), ~np.uint64(0)
 _BATCH_WORDS = 2**25
 
 
-def bytes_needed(methods: int, counts: Ints) -> Ints:
-    """Return the memory that each example takes in `Interpretations`."""
-    return 8 * (3 * methods * words_for(counts) + 2 * methods)
+def bytes_needed(methods: int, counts: Ints) -> int:
+    """Return the memory that `Interpretations` takes for examples with this many each."""
+    return 8 * methods * int(3 * words_for(counts).sum() + 2 * len(counts))
 
 
 class Interpretations:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from taems.clock import Clock
 
-DEFAULT_MEMORY_LIMIT = 2**30
+DEFAULT_MEMORY_LIMIT = 2**28
 MAX_METHODS = 64  # an interpretation is one word
 MAX_NONZERO = 40  # each half of such an example has a million subsets
-MAX_PER_EXAMPLE = 2**23  # interpretations; more could not be listed between looks at the clock
+MAX_PER_EXAMPLE = 2**22  # interpretations; they are listed between two looks at the clock
 
 
 class CutShortError(Exception):
@@ -15,7 +15,7 @@ class CutShortError(Exception):
 
 
 class TooWideError(Exception):
-    """The interpretations are too many to hold. The message says how."""
+    """The interpretations are too many to list or to hold. The message says how."""
 
 
 @dataclass
@@ -26,6 +26,16 @@ class Limits:
     memory: int = DEFAULT_MEMORY_LIMIT
     max_steps: int | None = None
     steps: int = 0
+
+    @property
+    def for_states(self) -> int:
+        """The bytes in which to remember the states that have been searched."""
+        return self.memory // 4
+
+    @property
+    def for_interpretations(self) -> int:
+        """The rest of the bytes."""
+        return self.memory - self.for_states
 
     def check_clock(self) -> None:
         """End the search if its time is up."""

@@ -52,7 +52,7 @@ class Node(NamedTuple):
         return Node({**expressions, slot: newest}, candidates)
 
     def state(self, after: Join | None = None) -> str:
-        """Return text that is the same for all nodes with the same trees, however they were made."""
+        """Return text that is equal for nodes with the same trees, however they were made."""
         texts = {slot: e.text for slot, e in self.expressions.items() if e.parts}
         if after:
             qaf, first, second = after

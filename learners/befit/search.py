@@ -2,32 +2,18 @@
 
 import time
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from learners.befit.best_first import Closed, Partial, Trace, goals
-from learners.befit.enumeration import count_interpretations
-from learners.befit.examples import (
-    ADDED_ROWS,
-    FIRST_ROWS,
-    Examples,
-    Rounding,
-    make_examples,
-    pick_episodes,
-)
-from learners.befit.interpretations import Interpretations, bytes_needed
-from learners.befit.limits import (
-    DEFAULT_MEMORY_LIMIT,
-    MAX_METHODS,
-    MAX_NONZERO,
-    MAX_PER_EXAMPLE,
-    CutShortError,
-    Limits,
-    TooWideError,
-)
+from learners.befit.best_first import Closed, Trace, visit
+from learners.befit.examples import Examples, Rounding, make_examples
+from learners.befit.interpretations import Interpretations
+from learners.befit.limits import DEFAULT_MEMORY_LIMIT, CutShortError, Limits, TooWideError
 from learners.befit.nodes import Node
-from taems.arrays import Ints
+from learners.befit.partial import Partial
+from learners.befit.sample import Sample
 from taems.clock import Clock
 from taems.errors import TaemsError, count_of
 from taems.expression import from_expression
@@ -36,7 +22,7 @@ from taems.traces.data import Traces
 
 __all__ = ["DEFAULT_MEMORY_LIMIT", "BefitResult", "all_trees", "befit", "warm_up"]
 
-_CLOSED_SHARE = 0.25  # of the memory limit; the interpretations get the rest
+_PATIENCE = 8  # steps for each method, after which more rows help more than more steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,114 +108,89 @@ class _Search:
     def __init__(self, traces: Traces, limits: Limits, trace: Trace | None) -> None:
         if not len(traces) or not traces.methods:
             raise TaemsError(f"{traces.source}: BEFIT needs at least one row and one method")
-        self.partial, self.reason = Partial(), ""
         self._traces, self._limits, self._trace = traces, limits, trace
-        self._methods = sorted(traces.methods)  # so that the order of the columns decides no tie
         self._found: set[str] = set()
+        self.reason = self._hopeless = ""  # the latter names a row with no interpretation
+        with self._refusing_wide_data():
+            self._sample = Sample(traces, limits)
+        self._root = Node.root(sorted(traces.methods))  # the columns' order must decide no tie
+        self.partial = Partial(self._root)
 
     def trees(self) -> Iterator[str]:
-        """Yield the trees that fit at the strictest reading of the values that admits any."""
-        try:
-            if len(self._methods) > MAX_METHODS:
-                raise TooWideError(
-                    f"it has {len(self._methods):,} methods, and the most is {MAX_METHODS}"
-                )
-            yield from self._trees()
-        except TooWideError as cause:
-            if self.reason:
-                cause.args = (f"{self.reason}; with room for rounding, {cause}",)
-            raise TaemsError(
-                f"{self._traces.source} is too wide for BEFIT: {cause}. Use the default algorithm "
-                "(--algorithm auto), or name fewer columns with --methods"
-            ) from None
-
-    def _trees(self) -> Iterator[str]:
-        episodes = pick_episodes(self._traces, np.arange(len(self._traces)), FIRST_ROWS)
+        """Yield the trees that fit under the strictest reading of the values that admits any."""
         examples = None
         for rounding in Rounding:
-            stricter, examples = examples, self._examples(episodes, rounding)
+            stricter, examples = examples, self._examples(rounding)
             if stricter and np.array_equal(stricter.tolerances, examples.tolerances):
                 continue
             if stricter:
-                self._say(f"No tree: {self.reason}. Searching again with more room for rounding")
-            closed = Closed(int(_CLOSED_SHARE * self._limits.memory))
-            while len(misfits := (yield from self._search(examples, closed))):
-                added = pick_episodes(self._traces, misfits, ADDED_ROWS)
-                self._say(f"Other rows refute it. Searching again with {len(added)} of them")
-                episodes = np.union1d(episodes, added)
-                examples = self._examples(episodes, rounding)
+                self._say("No tree fits. Searching again with more room for rounding")
+            closed = Closed(self._limits.for_states)  # more rows never reopen a state
+            with self._refusing_wide_data():
+                while not (yield from self._search(examples, closed)):
+                    examples = self._examples(rounding)
             if self._found:
                 return
 
-    def _examples(self, episodes: Ints, rounding: Rounding) -> Examples:
-        return make_examples(self._traces, self._methods, episodes, rounding)
+    def _examples(self, rounding: Rounding) -> Examples:
+        return make_examples(self._traces, self._sample.episodes, rounding, self._limits)
 
-    def _search(self, examples: Examples, closed: Closed) -> Generator[str, None, Ints]:
-        """Yield verified trees; stop early to return other rows that refute a goal, if any do."""
-        started, root, nothing = (
-            time.process_time(),
-            Node.root(self._methods),
-            examples.episodes[:0],
-        )
-        self.partial.consider(root, examples, examples.values)
-        counts = self._count(examples)
-        if not counts.all():
-            self.reason = self._no_interpretation(examples.episodes[counts.argmin()])
-            return nothing
-        interpretations = Interpretations(examples, counts, self._limits)
-        seconds = time.process_time() - started
-        self._say(f"{seconds:.3f} cpu seconds to load {len(counts)} examples")
-        for tree in goals(
-            root,
-            examples,
-            interpretations,
-            limits=self._limits,
-            closed=closed,
-            partial=self.partial,
-            trace=self._trace,
-        ):
-            misfits = measure_fit(from_expression(tree), self._traces).misfits
-            if not len(misfits):
-                if tree not in self._found:
+    def _search(self, examples: Examples, closed: Closed) -> Generator[str, None, bool]:
+        """Yield verified trees. Return True at the end, or False as soon as the sample changes."""
+        if not (interpretations := self._interpret(examples)):
+            return True
+        nodes = visit(self._root, interpretations, closed, self._limits, self._trace)
+        for step, node in enumerate(nodes):
+            self.partial.consider(node, examples, interpretations.values)
+            if len(node.expressions) == 1:
+                (tree,) = node.lines()
+                misfits = measure_fit(from_expression(tree), self._traces).misfits
+                if len(misfits) and not np.isin(misfits, self._sample.episodes).any():
+                    self._say("Other rows refute it. Searching again with some of them")
+                    self._sample.add(misfits)
+                    return False
+                if len(misfits):
+                    self._say(f"Rejected: it does not reproduce {self._sample.name(misfits[0])}")
+                elif tree not in self._found:
                     self._found.add(tree)
                     yield tree
-            elif not np.isin(misfits, examples.episodes).any():
-                return misfits
-            else:
-                self._say(f"Rejected: it does not reproduce {self._name(misfits[0])}")
-        self.reason = (
-            f"every way to join the {count_of(len(self._methods), 'method')} is refuted by some row"
-        )
-        return nothing
+            elif step > _PATIENCE * len(examples.values) and self._sample.can_grow:
+                self._say("These rows give too little guidance. Searching again with more")
+                self._sample.grow()
+                return False
+        earlier = f"; without room for rounding, {self._hopeless}" if self._hopeless else ""
+        methods = count_of(len(examples.values), "method")
+        self.reason = f"every tree over its {methods} is refuted by some row{earlier}"
+        return True
 
-    def _count(self, examples: Examples) -> Ints:
-        """Count each example's interpretations, up to the first batch in which one has none."""
-        nonzero = np.count_nonzero(examples.values, axis=0)
-        if nonzero.max() > MAX_NONZERO:
-            name = self._name(examples.episodes[nonzero.argmax()])
-            raise TooWideError(
-                f"{name} has {nonzero.max()} non-zero values, and the most is {MAX_NONZERO}"
+    def _interpret(self, examples: Examples) -> Interpretations | None:
+        """Enumerate the root's interpretations, or note an example that has none."""
+        started = time.process_time()
+        self.partial.consider(self._root, examples, examples.values)
+        counts = self._sample.count(examples)
+        if not counts.all():
+            episode = self._sample.episodes[counts.argmin()]
+            self.reason = self._hopeless = (
+                f"{self._sample.name(episode)} has no interpretation: no set of its values adds "
+                f"up to its {self._traces.target} of {self._traces.total[episode]:.12g}"
             )
-        counts, room = np.empty(0, np.int64), (1 - _CLOSED_SHARE) * self._limits.memory
-        for batch in count_interpretations(examples, self._limits):
-            counts = np.concatenate([counts, batch])
-            if not batch.all():
-                break
-            if batch.max() > MAX_PER_EXAMPLE:
-                name = self._name(examples.episodes[counts.argmax()])
-                raise TooWideError(f"{name} alone has {batch.max():,} interpretations")
-            if bytes_needed(len(self._methods), counts).sum() > room:
-                raise TooWideError("memory")
-        return counts
+            return None
+        interpretations = Interpretations(examples, counts, self._limits)
+        self._say(f"{time.process_time() - started:.3f} cpu seconds to load {len(counts)} examples")
+        return interpretations
 
-    def _no_interpretation(self, episode: int) -> str:
-        total = f"{self._traces.target}, {self._traces.total[episode]:.12g}"
-        return (
-            f"{self._name(episode)} has no interpretation: none of its values add up to its {total}"
-        )
-
-    def _name(self, episode: int) -> str:
-        return f"{self._traces.label_kind} {self._traces.labels[episode]}"
+    @contextmanager
+    def _refusing_wide_data(self) -> Iterator[None]:
+        try:
+            yield
+        except TooWideError as cause:
+            earlier = (
+                f"as logged, {self.reason}, and with room for rounding " if self.reason else ""
+            )
+            raise TaemsError(
+                f"{self._traces.source}: too wide for BEFIT: {earlier}{cause}. Use the default "
+                "algorithm (--algorithm auto), or name fewer columns with --methods"
+            ) from None
 
     def _say(self, line: str) -> None:
         if self._trace:
