@@ -7,6 +7,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simulator.generation import generate as generate
+    from simulator.policies import BatchPolicy as BatchPolicy
+    from simulator.python_policy import Observation as Observation
+    from simulator.python_policy import Wait as Wait
+    from simulator.result import SimulationResult as SimulationResult
     from simulator.simulation import simulate as simulate
     from taems.checking import CheckResult as CheckResult
     from taems.checking import check as check
@@ -37,8 +42,13 @@ if TYPE_CHECKING:
     from taems.relations import Relation as Relation
     from taems.relations import Resource as Resource
     from taems.traces.data import Traces as Traces
+    from taems.traces.reading import read_traces as read_traces
 
 _NAMES = {
+    "simulator.generation": ("generate",),
+    "simulator.policies": ("BatchPolicy",),
+    "simulator.python_policy": ("Observation", "Wait"),
+    "simulator.result": ("SimulationResult",),
     "simulator.simulation": ("simulate",),
     "taems.checking": ("CheckResult", "check"),
     "taems.comparison": ("Comparison", "compare"),
@@ -54,6 +64,7 @@ _NAMES = {
     "taems.plan": ("Commitment", "Plan", "Step"),
     "taems.relations": ("Relation", "Resource"),
     "taems.traces.data": ("Traces",),
+    "taems.traces.reading": ("read_traces",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = sorted(_HOMES)

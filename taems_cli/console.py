@@ -3,9 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NoReturn, Protocol
-
-import typer
+from typing import Any, NoReturn, Protocol, TextIO
 
 from taems.files import file_errors
 from taems.text import printable
@@ -15,6 +13,8 @@ ANSWER_IS_NO = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141  # what a shell reports for any program whose reader has gone
+
+_PLAIN_GUIDES = str.maketrans("│├└─", "|+`-")
 
 
 class Result(Protocol):
@@ -28,7 +28,7 @@ def finish(
 ) -> NoReturn:
     """Print a result, and end the command with the status that goes with it."""
     write(to_json(result.to_dict()) if as_json else str(result))
-    raise typer.Exit(INTERRUPTED if interrupted else DONE if ok else ANSWER_IS_NO)
+    sys.exit(INTERRUPTED if interrupted else DONE if ok else ANSWER_IS_NO)
 
 
 def to_json(data: Mapping[str, Any]) -> str:
@@ -43,22 +43,27 @@ def to_json(data: Mapping[str, Any]) -> str:
 def write(text: str) -> None:
     """Print lines on standard output."""
     with file_errors("standard output", "write"):
-        print(_printable_lines(text), flush=True)
+        _print(text, sys.stdout)
 
 
 def note(text: str) -> None:
     """Print lines on standard error."""
-    print(_printable_lines(text), file=sys.stderr, flush=True)
+    _print(text, sys.stderr)
 
 
 def fail(message: str) -> NoReturn:
     """End the command because of bad input."""
     note(f"Error: {message}")
-    raise typer.Exit(BAD_INPUT)
+    sys.exit(BAD_INPUT)
 
 
-def _printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
+def _print(text: str, stream: TextIO | None) -> None:
+    if stream is None:  # closed before the command started
+        return
+    text, encoding = "\n".join(map(printable, text.split("\n"))), stream.encoding or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        text = text.translate(_PLAIN_GUIDES).encode(encoding, "backslashreplace").decode(encoding)
+    print(text, file=stream, flush=True)
 
 
 class Progress:

@@ -1,15 +1,13 @@
 """The `taems` command: finds the subcommands, and turns failures into exit statuses."""
 
-import functools
 import importlib
 import importlib.util
 import inspect
-import io
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -45,9 +43,6 @@ Examples:
 
 def main() -> None:
     """Run the command line as a process of its own."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     # Unwinding lets a half-written file be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -56,20 +51,39 @@ def main() -> None:
         _drop_unwritable_output()
 
 
-def run(arguments: Sequence[str]) -> None:
+def run(arguments: Sequence[str]) -> NoReturn:
     """Run one command, and raise SystemExit with its status."""
+    chosen = [name for name in COMMANDS if name in arguments[:1]]
+    # A command starts sooner when the others are not imported.
+    group = typer.main.get_command(_application(chosen or COMMANDS))
+    try:
+        sys.exit(group.main(arguments or ["--help"], prog_name="taems", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        hint = f"Try '{' '.join(['taems', *chosen])} --help'."
+        console.fail(f"{error.format_message()}\n{hint}")
+    except TaemsError as error:
+        console.fail(str(error))
+    except MemoryError:
+        console.fail("there is not enough memory for this input")
+    except SystemExit as stop:
+        # typer gives a closed pipe the status 1, which here would say that the answer is no.
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(console.PIPE_CLOSED)
+        raise
+
+
+def _application(names: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
-        no_args_is_help=True,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback(help=_keep_examples(HELP))(_general_options)
-    # A command starts sooner when the others are not imported.
-    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+    for name in names:
         if importlib.util.find_spec(module := f"taems_cli.commands.{name}"):
             command = getattr(importlib.import_module(module), name)
-            app.command(name, help=_keep_examples(command.__doc__))(_with_statuses(command))
-    typer.main.get_command(app).main(arguments, prog_name="taems")
+            text = _keep_examples(command.__doc__)
+            app.command(name, help=text, short_help=text.partition("\n\n")[0])(command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -92,21 +106,6 @@ def _general_options(
 def _keep_examples(text: str | None) -> str:
     """Mark the paragraph of examples, so that the help does not rewrap it."""
     return inspect.cleandoc(text or "").replace("\nExamples:", "\n\b\nExamples:")
-
-
-def _with_statuses(command: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def run_command(**options: object) -> None:
-        try:
-            command(**options)
-        except TaemsError as error:
-            console.fail(str(error))
-        except MemoryError:
-            console.fail("there is not enough memory for this input")
-        except BrokenPipeError:
-            raise typer.Exit(console.PIPE_CLOSED) from None
-
-    return run_command
 
 
 def _drop_unwritable_output() -> None:

@@ -34,7 +34,8 @@ def model_graph(model: Model, marks: Mapping[str, str]) -> Graph:
 def _top_down(model: Model, looks: dict[str, Look]) -> Graph:
     graph = Graph("dot")
     graph.set("graph", nodesep=0.18, ranksep=0.45)
-    graph.set("node", margin="0.08,0.04", width=0.45, height=0.35)
+    # Graphviz avoids crossings within a group above all others, so arcs give way to the tree.
+    graph.set("node", margin="0.08,0.04", width=0.45, height=0.35, group="tree")
     nodes = {}
     for name in [*(row.name for row in rows(model) if not row.elsewhere), *model.resources]:
         title, captions, style = looks[name]
@@ -43,13 +44,13 @@ def _top_down(model: Model, looks: dict[str, Look]) -> Graph:
         nodes[name] = graph.node(label=captioned(title, captions), **style)
     for name, task in model.tasks.items():
         for child in task.subtasks:
-            graph.edge(nodes[name], nodes[child], weight=10)
+            graph.edge(nodes[name], nodes[child])
     for relation in model.relations:
         # The label is a node below both ends. With labels on arcs across the tree, Graphviz lets
         # them overlap, and at times loses an arc.
         style = relation_style(relation)
-        words = {"shape": "plain", "fontsize": SMALL_FONT_SIZE, "label": relation.kind}
-        label = graph.node(**style | words)
+        words = {"shape": "plain", "fontsize": SMALL_FONT_SIZE, "group": ""}
+        label = graph.node(label=relation.kind, **style | words)
         graph.edge(nodes[relation.source], label, **style)
         graph.edge(nodes[relation.target], label, dir="back", **style)
     return graph
