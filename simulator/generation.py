@@ -148,7 +148,7 @@ def _method(scale: float, agent: str, rng: np.random.Generator) -> dict[str, Any
 
 
 def _relations(leaves: list[_Node], count: int, rng: np.random.Generator) -> list[dict[str, Any]]:
-    """Point help forwards in the hidden order and harm backwards, so that no cycle defeats itself."""
+    """Point help forwards in the hidden order and harm backwards, so that all can succeed."""
     relations: dict[frozenset[_Node], dict[str, Any]] = {}
     waiting: list[int] = []
     while len(relations) < count:

@@ -13,7 +13,7 @@ from simulator.world import World, flatten
 from taems.errors import TaemsError, did_you_mean, some_of
 from taems.kernels import kernel
 from taems.model import Model
-from taems.plan import Plan, Step
+from taems.plan import Plan
 
 
 class PlanPolicy(BatchPolicy):
@@ -73,53 +73,25 @@ def compile_plan(plan: Plan, model: Model, world: World) -> Agenda:
 
 
 def check_plan(plan: Plan, model: Model) -> None:
-    """Raise, naming the step at fault, unless the model's agents can carry the plan out."""
-    places: dict[str, str] = {}
+    """Raise, naming the step at fault, unless the model's agents can carry the plan out.
+
+    A `Plan` has already refused repeated steps and deadlocks.
+    """
     agents = set(model.agents)
     for agent, steps in plan.agents.items():
         if steps and agent not in agents:
             hint = did_you_mean(agent, agents) or f"; its agents are {some_of(model.agents)}"
             raise TaemsError(f"the model has no agent {agent!r}{hint}")
         for number, step in enumerate(steps, 1):
-            place = f"step {number} of {agent!r}"
-            if problem := _step_problem(step, agent, model, places):
-                raise TaemsError(f"{place}: {problem}")
-            places[step.method] = place
-    for step in (step for steps in plan.agents.values() for step in steps):
-        for name in step.after:
-            if name not in places:
-                problem = _not_a_method(name, model) or "the plan never runs it"
-                raise TaemsError(f"{places[step.method]}: it comes after {name!r}, but {problem}")
-    _check_no_deadlock(plan)
+            if problem := _step_problem(step.method, agent, model):
+                raise TaemsError(f"step {number} of {agent!r}: {problem}")
 
 
-def _not_a_method(name: str, model: Model) -> str | None:
+def _step_problem(name: str, agent: str, model: Model) -> str | None:
     if name in model.tasks:
         return f"{name!r} is a task, and a plan names methods"
     if name not in model.methods:
         return f"the model has no method {name!r}{did_you_mean(name, model.methods)}"
+    if agent not in (able := model.methods[name].agents):
+        return f"{name!r} can be run only by {some_of([repr(other) for other in able])}"
     return None
-
-
-def _step_problem(step: Step, agent: str, model: Model, places: dict[str, str]) -> str | None:
-    if problem := _not_a_method(step.method, model):
-        return problem
-    if step.method in places:
-        return f"{step.method!r} is already {places[step.method]}; a method runs once"
-    if agent not in (able := model.methods[step.method].agents):
-        return f"{step.method!r} can be run only by {some_of([repr(name) for name in able])}"
-    return None
-
-
-def _check_no_deadlock(plan: Plan) -> None:
-    if not any(step.after for steps in plan.agents.values() for step in steps):
-        return
-    import networkx as nx
-
-    waits: nx.DiGraph[str] = nx.DiGraph()
-    for steps in plan.agents.values():
-        nx.add_path(waits, [step.method for step in reversed(steps)])
-        waits.add_edges_from((step.method, name) for step in steps for name in step.after)
-    if not nx.is_directed_acyclic_graph(waits):
-        circle = [f"{edge[0]!r} waits for {edge[1]!r}" for edge in nx.find_cycle(waits)]
-        raise TaemsError(f"the plan is deadlocked: {some_of(circle)}")
