@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from taems.relations import Relation as Relation
     from taems.relations import Resource as Resource
     from taems.traces.data import Traces as Traces
+    from taems.traces.options import ReadOptions as ReadOptions
     from taems.traces.reading import read_traces as read_traces
 
 _NAMES = {
@@ -64,6 +65,7 @@ _NAMES = {
     "taems.plan": ("Commitment", "Plan", "Step"),
     "taems.relations": ("Relation", "Resource"),
     "taems.traces.data": ("Traces",),
+    "taems.traces.options": ("ReadOptions",),
     "taems.traces.reading": ("read_traces",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
