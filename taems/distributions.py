@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator
 
-from taems.frozen import Frozen, Number, Probability, invalid
+from taems.frozen import Frozen, Many, Number, Probability, invalid
 
 Positive = Annotated[Number, Field(gt=0)]
 PROBABILITY_SLACK = 1e-6
@@ -58,7 +58,7 @@ def _form(value: Any) -> str | None:
     return "<number>"
 
 
-Pairs = Annotated[tuple[tuple[Number, Probability], ...], AfterValidator(_check_pairs)]
+Pairs = Annotated[Many[tuple[Number, Probability]], AfterValidator(_check_pairs)]
 Distribution = Annotated[
     Annotated[Number, Tag("<number>")]
     | Annotated[Pairs, Tag("<pairs>")]

@@ -57,6 +57,7 @@ Number = Annotated[float, PlainSerializer(_shortest, return_type=Any)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Probability = Annotated[Number, Field(ge=0, le=1)]
 Carried = Annotated[str, Field(description="TTAEMS text that is kept for export and not acted on.")]
+Many = Annotated[tuple[Value, ...], Field(fail_fast=True)]  # only the first fault is ever reported
 ByName = Annotated[Mapping[Name, Value], AfterValidator(FrozenDict)]
 
 

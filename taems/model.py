@@ -15,6 +15,7 @@ from taems.frozen import (
     Document,
     Frozen,
     FrozenDict,
+    Many,
     Name,
     NonNegative,
     Probability,
@@ -26,7 +27,7 @@ from taems.verdict import Verdict
 
 DEFAULT_AGENT = "agent"
 MEASURES = ("quality", "duration", "cost")
-Names = Annotated[tuple[Name, ...], Field(min_length=1)]
+Names = Annotated[Many[Name], Field(min_length=1)]
 NameOrNames = Annotated[
     Annotated[Name, Tag("<name>")] | Annotated[Names, Tag("<names>")],
     Discriminator(lambda value: "<names>" if isinstance(value, list | tuple) else "<name>"),
@@ -77,7 +78,7 @@ class Method(Frozen):
     quality: Distribution | None = None
     duration: NonNegativeDistribution | None = None
     cost: Distribution | None = None
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: Many[Outcome] = ()
     earliest_start: NonNegative | None = None
     deadline: NonNegative | None = None
     ttaems: Carried = ""
@@ -113,9 +114,9 @@ class Model(Document):
     tasks: ByName[Task] = FrozenDict()
     methods: ByName[Method]
     resources: ByName[Resource] = FrozenDict()
-    relations: tuple[Relation, ...] = ()
+    relations: Many[Relation] = ()
     learned: Verdict | None = None
-    ttaems: tuple[Carried, ...] = ()
+    ttaems: Many[Carried] = ()
 
     def __repr__(self) -> str:
         return f"<Model: {self.size}>"

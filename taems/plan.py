@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from taems.errors import count_of, did_you_mean, some_of
-from taems.frozen import ByName, Document, Frozen, Name, NonNegative, Number, invalid
+from taems.frozen import ByName, Document, Frozen, Many, Name, NonNegative, Number, invalid
 
 
 class Step(Frozen):
@@ -15,7 +15,7 @@ class Step(Frozen):
     method: Name
     start: NonNegative = 0
     finish: NonNegative | None = None  # as expected; only pictures use it
-    after: tuple[Name, ...] = ()
+    after: Many[Name] = ()
 
     @model_validator(mode="after")
     def _check_times(self) -> Self:
@@ -42,8 +42,8 @@ class Plan(Document):
     taems_plan: Literal[1] = 1
     deadline: NonNegative | None = None
     expected_quality: Number | None = None
-    agents: ByName[tuple[Step, ...]]
-    commitments: tuple[Commitment, ...] = ()
+    agents: ByName[Many[Step]]
+    commitments: Many[Commitment] = ()
 
     def __repr__(self) -> str:
         return f"<Plan: {self.size}>"

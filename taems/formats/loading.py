@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from importlib import resources
 from pathlib import Path
 
@@ -15,10 +16,17 @@ from taems.plan import Plan
 ModelSource = Model | FilePath
 PlanSource = Plan | FilePath
 
+_STARTS_LIKE_TTAEMS = re.compile(r"(?:\s+|[%#][^\r\n]*)*+[(;]")
+
 
 def load(path: FilePath) -> Model | Plan:
     """Read a model or a plan from a file, or an example model by its name, such as `p5`."""
-    return from_yaml(_read_text(path), os.fspath(path))
+    text = _read_text(path)
+    if not _STARTS_LIKE_TTAEMS.match(text):
+        return from_yaml(text, os.fspath(path))
+    from taems.formats.ttaems.reader import from_ttaems
+
+    return from_ttaems(text, os.fspath(path))
 
 
 def load_model(source: ModelSource) -> Model:
@@ -37,9 +45,36 @@ def load_plan(source: PlanSource) -> Plan:
     return content
 
 
-def save(content: Model | Plan, path: FilePath) -> None:
-    """Write a model or a plan, atomically."""
-    write_text(path, to_yaml(content))
+def save(
+    content: Model | Plan, path: FilePath, *, approximate: bool = False, source: str | None = None
+) -> tuple[str, ...]:
+    """Write a model or a plan atomically, and return what had to be approximated.
+
+    Parameters
+    ----------
+    approximate
+        Write the nearest thing to what TTAEMS cannot say, instead of refusing it.
+    source
+        What a refusal calls the content.
+    """
+    if format_of(path) == "yaml":
+        write_text(path, to_yaml(content))
+        return ()
+    if isinstance(content, Plan):
+        raise TaemsError(f"{path}: a plan can be written only as YAML")
+    from taems.formats.ttaems.writer import to_ttaems
+
+    export = to_ttaems(content, approximate=approximate, source=source or os.fspath(path))
+    write_text(path, export.text)
+    return export.approximations
+
+
+def format_of(path: FilePath) -> str:
+    """Return `ttaems` or `yaml`, or refuse an extension that promises something else."""
+    extension = Path(path).suffix.lower()
+    if extension in (".ctaems", ".ptaems", ".json", ".xml", ".csv") or os.fspath(path) == "-":
+        raise TaemsError(f"{path}: cannot write this format; name a .yaml or .ttaems file")
+    return "ttaems" if extension in (".ttaems", ".taems") else "yaml"
 
 
 def source_name(source: ModelSource | PlanSource) -> str:

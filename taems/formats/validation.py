@@ -36,9 +36,9 @@ def validate(
     kind: type[Record], data: dict[str, Any], source: str, line_of: Callable[[Place], int]
 ) -> Record:
     """Return `data` as a `kind`, or raise the first fault with its file, line and node."""
-    parts = [data.get(key) for key in ("tasks", "methods")]
-    if (nodes := sum(len(part) for part in parts if isinstance(part, dict))) > MAX_NODES:
-        raise TaemsError(f"{source}: {nodes:,} tasks and methods, over the limit of {MAX_NODES:,}")
+    parts = [data.get(key) for key in ("tasks", "methods", "resources")]
+    if sum(len(part) for part in parts if isinstance(part, dict)) > MAX_NODES:
+        raise TaemsError(f"{source}: over the limit of {MAX_NODES:,} nodes")
     try:
         return kind.model_validate(data)
     except ValidationError as error:

@@ -9,14 +9,15 @@ from typing import Any
 import yaml
 
 from taems.errors import TaemsError
-from taems.formats.limits import MAX_NESTING, MAX_VALUES
+from taems.formats.limits import MAX_NESTING, MAX_NODES, MAX_VALUES
 from taems.frozen import Place
 
 _MERGE = object()  # the key `<<`
 _NO_KEY = object()
+_TOO_MANY = f"over the limit of {MAX_VALUES:,} values, with every alias counted in full"
 
 
-@dataclass
+@dataclass(slots=True)
 class _Open:
     """A list or mapping whose end has not been read yet."""
 
@@ -33,10 +34,12 @@ class YamlDocument:
 
     def __init__(self, text: str, source: str) -> None:
         self._source = source
-        self._lines: dict[int, _Open] = {}
+        self._lines: dict[int, tuple[Any, dict[Any, int]]] = {}  # holding a value reserves its id
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         self._open = [_Open([])]
+        if text.count(",") > MAX_VALUES or text.count("\n") > MAX_VALUES:  # spares the wait
+            raise self._error(1, _TOO_MANY)
         try:
             for event in yaml.parse(text, yaml.CBaseLoader):
                 self._read(event)
@@ -51,7 +54,7 @@ class YamlDocument:
         """Return the line of the value at `place`, or of the nearest one above it."""
         value, line = self.data, self._open[0].lines.get(0, 1)
         for step in place:
-            lines = self._lines[id(value)].lines if id(value) in self._lines else {}
+            lines = self._lines[id(value)][1] if id(value) in self._lines else {}
             if step not in lines:
                 break
             value, line = value[step], lines[step]
@@ -100,8 +103,9 @@ class YamlDocument:
                     raise self._error(done.lines[_MERGE], "<< merges mappings only")
                 for key, value in other.items():
                     done.content.setdefault(key, value)
-                    done.lines.setdefault(key, self._lines[id(other)].lines[key])
-        self._lines[id(done.content)] = done
+                    done.lines.setdefault(key, done.lines[_MERGE])
+        if done.lines and max(done.lines.values()) > done.line:
+            self._lines[id(done.content)] = done.content, done.lines
         if done.anchor:
             self._anchors[done.anchor] = done.content, self._values - done.values_before
         self._add(done.content, done.line)
@@ -109,7 +113,7 @@ class YamlDocument:
     def _add(self, value: Any, line: int, *, merge: bool = False) -> None:
         parent = self._open[-1]
         if self._values > MAX_VALUES:
-            raise self._error(line, f"over the limit of {MAX_VALUES:,} values, aliases included")
+            raise self._error(line, _TOO_MANY)
         if type(parent.content) is list:
             if len(self._open) == 1 and value is None:
                 return
@@ -126,4 +130,6 @@ class YamlDocument:
             if parent.key in parent.lines:
                 first = parent.lines[parent.key]
                 raise self._error(line, f"the key {value!r} is repeated; it is on line {first} too")
+            if len(parent.lines) >= MAX_NODES:
+                raise self._error(line, f"over the limit of {MAX_NODES:,} nodes")
             parent.lines[parent.key] = line
