@@ -70,7 +70,7 @@ def _run(examples: Examples, batch: slice, halves: Ints, masks: Words) -> Ints:
 
 
 @kernel(inner=True)
-def _sorted_subsets(row: Floats, half: int, sums: Floats, subsets: Words) -> int:
+def _sorted_subsets(row: Floats, half: np.int64, sums: Floats, subsets: Words) -> int:
     """List the subsets of every second non-zero value by rising sum, and return their number."""
     sums[0], subsets[0], size, side = 0.0, 0, 1, 0
     for method in range(len(row)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learners.befit.limits import Limits
-from taems.arrays import Floats, Ints
+from taems.arrays import Flags, Floats, Ints
 from taems.precision import half_units
 from taems.traces.data import Traces
 
@@ -27,6 +27,10 @@ class Examples(NamedTuple):
     values: Floats
     totals: Floats
     tolerances: Floats
+
+    def matches(self, values: Floats) -> Flags:
+        """Say whether each value of an expression is close enough to its example's total."""
+        return np.abs(values - self.totals) <= self.tolerances
 
 
 def make_examples(traces: Traces, episodes: Ints, rounding: Rounding, limits: Limits) -> Examples:

@@ -1,7 +1,5 @@
 """What a search that was cut short has to show."""
 
-import numpy as np
-
 from learners.befit.examples import Examples
 from learners.befit.nodes import Node
 from taems.arrays import Floats
@@ -18,8 +16,7 @@ class Partial:
         """Look at a node's expressions; `values` has a row for each slot."""
         depth, slots = len(examples.values) - len(node.expressions), list(node.expressions)
         if depth >= self._depth:
-            matches = np.abs(values[slots] - examples.totals) <= examples.tolerances
-            shares = matches.mean(axis=1)
+            shares = examples.matches(values[slots]).mean(axis=1)
             if (depth, shares.max()) > (self._depth, self._share):
                 self.expression = node.expressions[slots[shares.argmax()]].text
                 self._depth, self._share = depth, shares.max()

@@ -14,6 +14,7 @@ from learners.befit.limits import DEFAULT_MEMORY_LIMIT, CutShortError, Limits, T
 from learners.befit.nodes import Node
 from learners.befit.partial import Partial
 from learners.befit.sample import Sample
+from taems.arrays import Flags, Ints
 from taems.clock import Clock
 from taems.errors import TaemsError, count_of
 from taems.expression import from_expression
@@ -144,7 +145,7 @@ class _Search:
             self.partial.consider(node, examples, interpretations.values)
             if len(node.expressions) == 1:
                 (tree,) = node.lines()
-                misfits = measure_fit(from_expression(tree), self._traces).misfits
+                misfits = self._misfits(tree, examples.matches(interpretations.values[-1]))
                 if len(misfits) and not np.isin(misfits, self._sample.episodes).any():
                     self._say("Other rows refute it. Searching again with some of them")
                     self._sample.add(misfits)
@@ -162,6 +163,12 @@ class _Search:
         methods = count_of(len(examples.values), "method")
         self.reason = f"every tree over its {methods} is refuted by some row{earlier}"
         return True
+
+    def _misfits(self, tree: str, matches: Flags) -> Ints:
+        """Verify a goal: on the sample, where a total of 0 refutes no join, then on every row."""
+        if not matches.all():
+            return self._sample.episodes[~matches]
+        return measure_fit(from_expression(tree), self._traces).misfits
 
     def _interpret(self, examples: Examples) -> Interpretations | None:
         """Enumerate the root's interpretations, or note an example that has none."""
