@@ -29,8 +29,6 @@ Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 def read_delimited(data: bytes, source: str, known: Collection[str], options: ReadOptions) -> Sheet:
     """Read UTF-8 text. `known` are folded names that tell the header from a title above it."""
-    if b"\n" not in data[: data.find(b"\r", 0, _HEAD_BYTES) + 2] and b"\r" in data[:_HEAD_BYTES]:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     text = b"".join(islice(io.BytesIO(data[:_HEAD_BYTES]), _HEAD_ROWS)).decode(errors="ignore")
     separator = _separator(text, options.get("separator"))
     head = list(islice(_rows(data, source, separator), _HEAD_ROWS))

@@ -74,7 +74,9 @@ def read_events(
 
 def _find_columns(sheet: Sheet, target: str | None, *, own_totals: bool) -> dict[str, int]:
     where = {
-        name: sheet.require(name, f"in this event log (name it with --column {name}=NAME)")
+        name: sheet.require(
+            name, f"in this event log (give --column {name}=NAME, or --layout table)"
+        )
         for name in ("episode", "method", "quality")
     }
     if own_totals:

@@ -22,6 +22,8 @@ class ReadOptions(TypedDict, total=False):
     columns
         Our name for a column, and the log's: `{"method": "Activity"}`. An empty name says that
         the log has no such column.
+    table_target
+        The target if none is given, the log is a table, and it has such a column.
     layout
         Needed only where the columns would suggest the other one.
     repeats
@@ -40,6 +42,7 @@ class ReadOptions(TypedDict, total=False):
 
     totals: Any
     columns: Mapping[str, str] | None
+    table_target: str | None
     layout: Layout | None
     repeats: Repeats | None
     which_total: WhichTotal | None

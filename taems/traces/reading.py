@@ -88,6 +88,9 @@ def _read_one(log: Any, totals: Any, target: str | None, options: ReadOptions) -
         columns.pop("episode_quality", None)
     sheet.rename(columns)
     layout = options.get("layout") or _layout(sheet, target, totals is not None, columns)
+    usual = options.get("table_target")
+    if layout == "table" and target is None and usual and (totals_sheet or sheet).has(usual):
+        target = usual
     read = read_events if layout == "events" else read_table
     traces = read(sheet, totals_sheet, target, options)
     notes = sheet.notes + (totals_sheet.notes if totals_sheet is not None else [])
@@ -96,7 +99,12 @@ def _read_one(log: Any, totals: Any, target: str | None, options: ReadOptions) -
 
 def _sheet(source: Any, target: str | None, options: ReadOptions) -> Sheet:
     if isinstance(source, str | os.PathLike):
-        known = (*EVENT_COLUMNS, target, *(options.get("columns") or {}).values())
+        known = (
+            *EVENT_COLUMNS,
+            target,
+            options.get("table_target"),
+            *(options.get("columns") or {}).values(),
+        )
         sheet = file_sheet(source, {folded(name) for name in known if name}, options)
     else:
         sheet = memory_sheet(source, options.get("names"))
@@ -115,15 +123,11 @@ def _layout(
         return "events"
     others = sum(map(sheet.has, ("episode", "agent", "start", "finish", "episode_quality")))
     if not sheet.has("method"):
-        return "events" if others >= 4 or (others >= 2 and _ids_repeat(sheet)) else "table"
-    separate_total = (
-        has_totals or sheet.has("episode_quality") or folded(target or "quality") != "quality"
-    )
-    if sheet.has("episode") and sheet.has("quality") and separate_total:
-        return "events"
-    return (
-        "events" if others >= 3 or sheet.has("episode_quality") or _ids_repeat(sheet) else "table"
-    )
+        return "events" if others >= 2 and _ids_repeat(sheet) else "table"
+    own_target = has_totals or folded(target or "quality") != "quality"
+    complete = sheet.has("episode") and sheet.has("quality") and own_target
+    evident = complete or sheet.has("episode_quality") or others >= 3 or _ids_repeat(sheet)
+    return "events" if evident else "table"
 
 
 def _ids_repeat(sheet: Sheet) -> bool:

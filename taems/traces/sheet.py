@@ -86,7 +86,7 @@ class Sheet:
             empty &= is_blank(column)
             if not empty.any():
                 return
-        self.skip(empty, "with nothing in it")
+        self.skip(empty, "without any value")
 
     def find(self, name: str, *, exact_first: bool = False) -> int | None:
         """Return the column with this name, whatever its spaces and letter case."""

@@ -3,17 +3,14 @@
 import codecs
 import gzip
 import io
-import json
 import os
 import re
 import sys
 import zlib
-from collections import Counter
 from collections.abc import Collection
 from typing import IO
 
 import charset_normalizer
-import numpy as np
 import polars as pl
 
 from taems.errors import TaemsError
@@ -21,6 +18,7 @@ from taems.files import FilePath, file_errors
 from taems.traces import limits
 from taems.traces.delimited import read_delimited
 from taems.traces.in_memory import polars_sheet
+from taems.traces.json_lines import read_json
 from taems.traces.options import ReadOptions
 from taems.traces.sheet import Sheet
 
@@ -34,6 +32,8 @@ _OTHER_FORMATS = {
     b"ARROW1": "an Arrow file",
 }
 _STARTS_AS_JSON = re.compile(rb'\s*(\[\s*)?\{\s*("|\})')
+_JSON_NAME = re.compile(r"\.(jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
+_LONE_RETURN = re.compile(rb"\r[^\n]")
 _BLOCK = 1 << 24
 
 
@@ -59,8 +59,10 @@ def file_sheet(path: FilePath, known: Collection[str], options: ReadOptions) -> 
     data, encoding = _as_utf8(data, source, options.get("encoding"))
     if not re.search(rb"\S", data):
         raise TaemsError(f"{source}: it is empty")
-    if _STARTS_AS_JSON.match(data):
-        sheet = _json_sheet(data, source)
+    if _LONE_RETURN.search(data, 0, _BLOCK):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if _STARTS_AS_JSON.match(data) or _JSON_NAME.search(source):
+        sheet = read_json(data, source)
     else:
         sheet = read_delimited(data, source, known, options)
     if not encoding.startswith(("utf", "ascii")) and not options.get("encoding"):
@@ -119,39 +121,3 @@ def _parquet_sheet(file: IO[bytes], source: str) -> Sheet:
         cause = str(error).partition("\n")[0]
         raise TaemsError(f"{source}: the Parquet file is damaged or cut short: {cause}") from error
     return polars_sheet(frame, source, first=1)
-
-
-def _json_sheet(data: bytes, source: str) -> Sheet:
-    """Read an object on each line, or one list of objects."""
-    if data[:4096].lstrip().startswith(b"["):
-        raise TaemsError(f"{source}: this is one JSON list; JSON Lines has an object on each line")
-    try:
-        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
-        lines = data.count(b"\n") + (not data.endswith(b"\n"))
-        limits.check_cells(source, lines, len(schema), entries=len(data))
-        sheet = polars_sheet(pl.read_ndjson(data, schema=schema), source, first=1)
-    except pl.exceptions.PolarsError as error:
-        for line, text in enumerate(io.BytesIO(data), 1):
-            _check_json_line(text, f"{source}, line {line}")
-        raise TaemsError(f"{source}: {str(error).splitlines()[0]}") from error
-    _check_json_line(io.BytesIO(data).readline(), f"{source}, line 1")
-    sheet.place_kind = "line"
-    if len(sheet) != lines:
-        sheet.places = np.flatnonzero([not text.isspace() for text in io.BytesIO(data)]) + 1
-    return sheet
-
-
-def _check_json_line(text: bytes, place: str) -> None:
-    def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is not JSON; write null")
-
-    try:
-        pairs = json.loads(text.strip() or "{}", object_pairs_hook=tuple, parse_constant=refuse)
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", error)
-        raise TaemsError(f"{place}: expected one whole JSON object: {cause}") from error
-    if not isinstance(pairs, tuple):
-        raise TaemsError(f"{place}: expected a JSON object")
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise TaemsError(f"{place}: the key {key!r} is there twice")
