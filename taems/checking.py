@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from taems.traces.reading import TraceSource
 
 _FALSE_ALARM = 0.001  # the chance that normal noise alone leaves any episode of a log unexplained
-_MISFITS_SHOWN = 10
+_SHOWN = 10
 
 
 class Misfit(NamedTuple):
@@ -40,6 +40,8 @@ class CheckResult:
         How many episodes could be judged.
     misfits, set_aside
         Those that the model does not explain, and the labels of those that could not be judged.
+    reasons
+        Why the first few were set aside.
     tolerance
         How far a total may be from the model's, if the model was learned as approximate.
     """
@@ -49,6 +51,7 @@ class CheckResult:
     rows: int | None = None
     misfits: tuple[Misfit, ...] = ()
     set_aside: tuple[str | int, ...] = ()
+    reasons: tuple[str, ...] = ()
     tolerance: float | None = None
     label_kind: str = "episode"
     notes: tuple[str, ...] = ()
@@ -96,20 +99,19 @@ class CheckResult:
         lines = [
             f"It explains {explained:,} of {count_of(rows, 'episode')} ({percent:g}%){within}."
         ]
-        if self.misfits:
-            lines.append(f"Not explained ({len(self.misfits):,}):")
-        for episode, logged, predicted in self.misfits[:_MISFITS_SHOWN]:
-            values = f"logged {logged:.12g}, the model gives {predicted:.12g}"
-            lines.append(f"  {self.label_kind} {episode}: {values}")
-        if len(self.misfits) > _MISFITS_SHOWN:
-            lines.append(
-                f"  and {len(self.misfits) - _MISFITS_SHOWN:,} more; --json lists them all"
-            )
-        if self.set_aside:
-            lines.append(
-                f"Set aside, for a missing total or an unusable value ({len(self.set_aside):,}): "
-                f"{self.label_kind} {some_of(self.set_aside)}"
-            )
+        misfits = [
+            (episode, f"logged {logged:.12g}, the model gives {predicted:.12g}")
+            for episode, logged, predicted in self.misfits[:_SHOWN]
+        ]
+        set_aside = list(zip(self.set_aside, self.reasons, strict=False))
+        lines += self._listing("Not explained", misfits, len(self.misfits))
+        return lines + self._listing("Set aside", set_aside, len(self.set_aside))
+
+    def _listing(self, heading: str, shown: list[tuple[str | int, str]], count: int) -> list[str]:
+        lines = [f"{heading} ({count:,}):"] if count else []
+        lines += [f"  {self.label_kind} {episode}: {text}" for episode, text in shown]
+        if count > len(shown):
+            lines.append(f"  and {count - len(shown):,} more; --json lists them all")
         return lines
 
 
@@ -139,9 +141,9 @@ def check(
     from taems.traces.reading import read_traces
 
     content = load_model(model)
-    learned_target = content.learned.target if content.learned else None
-    log = read_traces(traces, target=target, table_target=learned_target, **options)
-    return _check_episodes(content, source, log)
+    if content.learned:
+        options.setdefault("table_target", content.learned.target)
+    return _check_episodes(content, source, read_traces(traces, target=target, **options))
 
 
 def _check_episodes(model: Model, source: str, traces: Traces) -> CheckResult:
@@ -155,12 +157,16 @@ def _check_episodes(model: Model, source: str, traces: Traces) -> CheckResult:
         )
     fit, tolerance = _allow_for_noise(model, traces, fit)
     columns = (traces.labels, traces.total, fit.predicted)
+    needed = set(model.methods_below(*model.roots))
+    used = [name for name in traces.methods if name in needed]
+    reasons = (traces.why_set_aside(episode, used) for episode in fit.set_aside[:_SHOWN].tolist())
     return CheckResult(
         content=model,
         source=source,
         rows=fit.rows,
         misfits=tuple(map(Misfit, *(column[fit.misfits].tolist() for column in columns))),
         set_aside=tuple(traces.labels[fit.set_aside].tolist()),
+        reasons=tuple(reason or "a start or finish is missing" for reason in reasons),
         tolerance=tolerance,
         label_kind=traces.label_kind,
         notes=(*traces.notes, *_unmatched_methods(model, traces)),

@@ -42,7 +42,11 @@ def from_yaml(text: str, source: str = "the YAML text") -> Model | Plan:
 
 def to_yaml(content: Model | Plan) -> str:
     """Return the text of a model or plan file. What has its default value is left out."""
-    data = {_version_key(isinstance(content, Plan)): 1} | content.model_dump(exclude_defaults=True)
+    data = content.model_dump(exclude_defaults=True)
+    if isinstance(content, Plan):  # every step shows its start, also the default of 0
+        for agent, steps in data["agents"].items():
+            data["agents"][agent] = [{"method": None, "start": 0} | step for step in steps]
+    data = {_version_key(isinstance(content, Plan)): 1} | data
     events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
     events += [*_events(data, 0), yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
     text: str = yaml.emit(

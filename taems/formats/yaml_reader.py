@@ -34,7 +34,8 @@ class YamlDocument:
 
     def __init__(self, text: str, source: str) -> None:
         self._source = source
-        self._lines: dict[int, tuple[Any, dict[Any, int]]] = {}  # holding a value reserves its id
+        # Only for what spans lines, by id; holding the value keeps another from getting its id.
+        self._lines: dict[int, tuple[Any, dict[Any, int]]] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         self._open = [_Open([])]
@@ -104,7 +105,8 @@ class YamlDocument:
                 for key, value in other.items():
                     done.content.setdefault(key, value)
                     done.lines.setdefault(key, done.lines[_MERGE])
-        if done.lines and max(done.lines.values()) > done.line:
+        parent = self._open[-1]
+        if max(done.lines.values(), default=0) > parent.lines.get(parent.key, done.line):
             self._lines[id(done.content)] = done.content, done.lines
         if done.anchor:
             self._anchors[done.anchor] = done.content, self._values - done.values_before

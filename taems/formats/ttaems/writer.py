@@ -179,7 +179,7 @@ def _outcomes(method: Method, baggage: Baggage) -> Iterator[Form]:
 
 
 def _lost_fields(part: Part, written: Record) -> list[Record]:
-    """Return the fields that reading would not bring back, in groups that stand or fall together."""
+    """Return the fields that reading would not bring back, in groups that belong together."""
     back = type(part).model_validate(written)
     keys = [key for key in type(part).model_fields if key != "ttaems"]
     if not (lost := [key for key in keys if getattr(part, key) != getattr(back, key)]):
