@@ -1,7 +1,6 @@
 """Finding the table in CSV or TSV text, and the line of each of its rows."""
 
 import csv
-import io
 import re
 import statistics
 from collections.abc import Collection, Iterator
@@ -16,9 +15,10 @@ from taems.traces.limits import check_cells
 from taems.traces.names import folded
 from taems.traces.options import ReadOptions
 from taems.traces.sheet import Sheet
+from taems.traces.text import Text
 
 _SEPARATORS = "\t;,|"
-_HEAD_BYTES, _HEAD_ROWS, _SAMPLE_CHARACTERS = 1 << 22, 100, 4000
+_HEAD_ROWS, _SAMPLE_CHARACTERS = 100, 4000
 _COMMA_IN_NUMBER = re.compile(r"\W{0,3}[\d. ]*\d,\d[\d,.]*([eE][+-]?\d+)?\W{0,3}")
 _WHOLE = re.compile(r"0|[1-9][0-9]{0,17}")
 _PLAIN_NUMBER = re.compile(r"(-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?)?")
@@ -27,18 +27,18 @@ _SURE_POINT = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))")
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 
-def read_delimited(data: bytes, source: str, known: Collection[str], options: ReadOptions) -> Sheet:
+def read_delimited(text: Text, source: str, known: Collection[str], options: ReadOptions) -> Sheet:
     """Read UTF-8 text. `known` are folded names that tell the header from a title above it."""
-    text = b"".join(islice(io.BytesIO(data[:_HEAD_BYTES]), _HEAD_ROWS)).decode(errors="ignore")
-    separator = _separator(text, options.get("separator"))
-    head = list(islice(_rows(data, source, separator), _HEAD_ROWS))
+    start = b"".join(islice(text.rewound(), _HEAD_ROWS)).decode()
+    separator = _separator(start, options.get("separator"))
+    head = list(islice(_rows(text, source, separator), _HEAD_ROWS))
     at = _header_row([cells for _, cells in head], known)
     headers, body = head[at][1], [cells for _, cells in head[at + 1 :]]
     if not body:
         raise TaemsError(f"{source}: there is a header but no rows")
     check_cells(source, 1, len(headers))
     if len(headers) > 64:  # short lines under a wide header become whole rows
-        check_cells(source, data.count(b"\n"), len(headers), entries=len(data))
+        check_cells(source, text.count(b"\n")[0], len(headers), entries=len(text))
     sheet = Sheet(source=source, headers=headers, columns=[], places=range(0))
     sheet.decimal = options.get("decimal")
     sheet.may_group_by_points = separator == ";" or any(
@@ -47,9 +47,9 @@ def read_delimited(data: bytes, source: str, known: Collection[str], options: Re
     if at:
         sheet.note(f"skipped {count_of(head[at][0] - 1, 'line')} above the header")
     first_line = head[at + 1][0]
-    spaced_quotes = f'{separator} "' in text
-    if spaced_quotes or not _parse_quickly(sheet, data, separator, first_line, body, options):
-        _parse_with_care(sheet, islice(_rows(data, source, separator), at + 1, None))
+    spaced_quotes = f'{separator} "' in start
+    if spaced_quotes or not _parse_quickly(sheet, text, separator, first_line, body, options):
+        _parse_with_care(sheet, islice(_rows(text, source, separator), at + 1, None))
     return sheet
 
 
@@ -72,9 +72,10 @@ def _separator(text: str, given: str | None) -> str:
         return max(",;\t|", key=sample.partition("\n")[0].count)
 
 
-def _rows(data: bytes, source: str, separator: str) -> Iterator[Row]:
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+def _rows(text: Text, source: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(
+        map(bytes.decode, text.rewound()), delimiter=separator, skipinitialspace=True
+    )
     line = 1
     try:
         for cells in reader:
@@ -99,7 +100,7 @@ def _header_row(rows: list[list[str]], known: Collection[str]) -> int:
 
 def _parse_quickly(
     sheet: Sheet,
-    data: bytes,
+    text: Text,
     separator: str,
     first_line: int,
     body: list[list[str]],
@@ -114,7 +115,7 @@ def _parse_quickly(
     for types in (guessed, [pl.String] * len(guessed)):
         try:
             frame = pl.read_csv(
-                data,
+                text.rewound(),
                 has_header=False,
                 separator=separator,
                 skip_lines=first_line - 1,
@@ -124,7 +125,7 @@ def _parse_quickly(
         except pl.exceptions.PolarsError:
             continue
         sheet.columns = frame.get_columns()
-        sheet.places = _lines(frame, first_line, quoted=b'"' in data)
+        sheet.places = _lines(frame, first_line, text)
         return True
     return False
 
@@ -149,9 +150,9 @@ def _column_types(
     return types
 
 
-def _lines(frame: pl.DataFrame, first: int, *, quoted: bool) -> Ints | range:
+def _lines(frame: pl.DataFrame, first: int, text: Text) -> Ints | range:
     """Number the rows, allowing for line breaks inside quotes."""
-    if quoted and pl.String in frame.dtypes:
+    if pl.String in frame.dtypes and any(b'"' in block for block in text.blocks()):
         counts = pl.col(pl.String).str.count_matches("\n", literal=True)
         breaks = frame.select(pl.sum_horizontal(counts)).to_series().to_numpy().astype(np.int64)
         if breaks.any():

@@ -1,27 +1,21 @@
 """The events layout: a row per executed method."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
-from taems.arrays import Flags, Floats
 from taems.errors import TaemsError, count_of, some_of
-from taems.traces.data import ABSENT, Traces
+from taems.traces.data import Traces
 from taems.traces.keys import Episodes, episode_ids, group_episodes, number_names
 from taems.traces.limits import check_cells
 from taems.traces.names import folded, is_unnamed
-from taems.traces.numbers import read_numbers
-from taems.traces.options import ReadOptions, Repeats
+from taems.traces.numbers import has_numbers, read_numbers
+from taems.traces.options import ReadOptions
 from taems.traces.sheet import Sheet, is_blank
-from taems.traces.threads import in_threads
+from taems.traces.spreading import spread, without_repeats
 from taems.traces.times import read_times
 from taems.traces.totals import Totals, match_totals, totals_from, totals_in
-
-Columns = dict[str, NDArray[Any]]
-
-_CELLS_PER_BLOCK = 1 << 17  # a block of the arrays, with its events, fits in the cache
 
 
 def read_events(
@@ -35,29 +29,28 @@ def read_events(
         raise TaemsError(f"{sheet.source}: no row names a method")
     check_cells(sheet.source, len(episodes), len(methods), entries=len(sheet))
     quality = read_numbers(sheet, where["quality"])
-    _check_qualities(sheet, where["quality"], quality.values, method)
+    _check_qualities(sheet, where["quality"], quality.cells, method)
     timed = {name: where[name] for name in ("start", "finish") if name in where}
-    columns: Columns = {"quality": quality.values}
+    columns = {"quality": quality.cells}
     columns |= read_times(sheet, timed, episodes, options.get("dates"))
     if "cost" in where:
         columns["cost"] = _costs(sheet, where["cost"])
-    columns = {name: values for name, values in columns.items() if _has_numbers(values)}
+    columns = {name: values for name, values in columns.items() if has_numbers(values)}
     agents: tuple[str, ...] = ()
     if "agent" in where:
         agents, agent = _names(sheet, where["agent"], "agent")
         columns |= {"agent": agent} if agents else {}
     totals = _totals(sheet, totals_sheet, where, episodes, target, options)
 
-    arrays: dict[str, Any] = _spread(episodes, method, len(methods), columns)
-    if np.count_nonzero(arrays["ran"]) < np.count_nonzero(method >= 0):
-        losers = _repeated_runs(sheet, episodes, methods, method, columns, options.get("repeats"))
-        method = np.where(losers, -1, method)
-        arrays = _spread(episodes, method, len(methods), columns)
+    arrays = spread(episodes, method, len(methods), columns)
+    if np.count_nonzero(arrays["ran"]) < method.count():
+        method = without_repeats(sheet, episodes, methods, method, columns, options.get("repeats"))
+        arrays = spread(episodes, method, len(methods), columns)
     labels = episodes.labels
     bad_cells: dict[tuple[str | None, Any], str] = {
-        (methods[method[row]], labels.item(episodes.of_row[row])): sheet.text(where["quality"], row)
-        for row in quality.first_bad
-        if method[row] >= 0
+        (methods[place], labels.item(episodes.of_row[row])): sheet.text(where["quality"], row)
+        for row in quality.first_bad.tolist()
+        if (place := method[row]) is not None
     }
     return Traces(
         layout="events",
@@ -123,34 +116,31 @@ def _episodes(sheet: Sheet, where: dict[str, int]) -> Episodes:
     return episodes
 
 
-def _names(sheet: Sheet, column: int, kind: str) -> tuple[tuple[str, ...], NDArray[np.int32]]:
-    names, indices = number_names(sheet.columns[column])
+def _names(sheet: Sheet, column: int, kind: str) -> tuple[tuple[str, ...], pl.Series]:
+    names, codes = number_names(sheet.columns[column])
     seen: dict[str, str] = {}
     alike = [f"{seen[k]!r} and {n!r}" for n in names if seen.setdefault(k := folded(n), n) != n]
     if alike:
         sheet.note(f"these {kind}s are spelt almost alike, and are kept apart: {some_of(alike, 4)}")
-    return names, indices
+    return names, codes
 
 
-def _has_numbers(values: Floats) -> bool:
-    return not (np.isnan(values[:1000]).all() and np.isnan(values).all())
-
-
-def _check_qualities(sheet: Sheet, column: int, quality: Floats, method: NDArray[np.int32]) -> None:
-    if not _has_numbers(quality):
+def _check_qualities(sheet: Sheet, column: int, quality: pl.Series, method: pl.Series) -> None:
+    if not has_numbers(quality):
         example = sheet.text(column, 0)
         raise sheet.fault(0, f"the column of qualities has no numbers; here it has {example!r}")
-    unnamed = np.flatnonzero(method < 0)
-    if len(orphans := unnamed[np.abs(quality[unnamed]) > 0]):
-        raise sheet.fault(int(orphans[0]), "this event has a quality but no method")
+    if (suspects := method.is_null() & quality.is_not_null()).any():
+        orphans = (suspects & (quality.fill_nan(0.0) != 0)).arg_true()
+        if len(orphans):
+            raise sheet.fault(orphans[0], "this event has a quality but no method")
 
 
-def _costs(sheet: Sheet, column: int) -> Floats:
+def _costs(sheet: Sheet, column: int) -> pl.Series:
     costs = read_numbers(sheet, column)
     if len(costs.bad):
         example = f"{sheet.text(column, costs.bad[0])!r} on {sheet.at(costs.bad[0])}"
         sheet.note(f"cannot read {count_of(len(costs.bad), 'cost')}, such as {example}")
-    return costs.values
+    return costs.cells
 
 
 def _totals(
@@ -165,65 +155,3 @@ def _totals(
     if totals_sheet is None:
         return totals_in(sheet, where["total"], episodes, which)
     return match_totals(totals_sheet, *totals_from(totals_sheet, target, which), episodes.ids)
-
-
-def _spread(
-    episodes: Episodes, method: NDArray[np.int32], methods: int, columns: Columns
-) -> Columns:
-    """Turn columns of events into arrays with a row per method and a column per episode."""
-    shape = methods, len(episodes)
-    arrays: Columns = {name: np.empty(shape, values.dtype) for name, values in columns.items()}
-    arrays["ran"] = np.empty(shape, np.bool_)
-    step = max(64, _CELLS_PER_BLOCK // methods)
-
-    def fill(first: int) -> None:
-        bounds = episodes.bounds[first : first + step + 1]
-        width, count = len(bounds) - 1, bounds[-1] - bounds[0]
-        entries = slice(bounds[0], bounds[-1])
-        rows = entries if episodes.order is None else episodes.order[entries]
-        # Rows without a method land in a spare row at the end; `count` stands for no event.
-        event = np.full((methods + 1, width), count)
-        cells = np.repeat(np.arange(width), np.diff(bounds)) + method[rows] * width
-        event.ravel()[cells] = np.arange(count)
-        event = event[:-1]
-        arrays["ran"][:, first : first + width] = event < count
-        for name, values in columns.items():
-            padded = np.append(values[rows], ABSENT[name])
-            arrays[name][:, first : first + width] = padded.take(event, mode="wrap")
-
-    in_threads(fill, range(0, len(episodes), step), methods * len(episodes))
-    return arrays
-
-
-def _repeated_runs(
-    sheet: Sheet,
-    episodes: Episodes,
-    methods: Sequence[str],
-    method: NDArray[np.int32],
-    columns: Columns,
-    rule: Repeats | None,
-) -> Flags:
-    """Return the rows that do not count, because another run of the same method does."""
-    rows = np.flatnonzero(method >= 0)
-    cell = episodes.of_row[rows] * len(methods) + method[rows]
-    time = columns.get("start", columns.get("finish", np.zeros(len(method))))[rows]
-    ranks = {
-        None: [rows],
-        "first": [rows, time],
-        "last": [-rows, -time],
-        "best": [rows, time, -columns["quality"][rows]],
-    }
-    order = np.lexsort([*ranks[rule], cell])
-    again = np.flatnonzero(np.diff(cell[order]) == 0)
-    if rule is None:
-        first, second = rows[order[again[0] : again[0] + 2]]
-        raise sheet.fault(
-            second,
-            f"{methods[method[first]]!r} ran twice in episode "
-            f"{episodes.ids[int(episodes.of_row[first])]!r}, here and on {sheet.at(first)}; "
-            "say which run counts with --repeats first, last or best",
-        )
-    sheet.note(f"skipped {count_of(len(again), 'repeated run')}; the {rule} run counts")
-    losers = np.zeros(len(method), np.bool_)
-    losers[rows[order[again + 1]]] = True
-    return losers

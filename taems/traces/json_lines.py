@@ -1,6 +1,5 @@
 """The columns of JSON Lines text: an object on each line."""
 
-import io
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -13,58 +12,51 @@ from taems.errors import TaemsError
 from taems.traces.in_memory import memory_sheet, polars_sheet
 from taems.traces.limits import check_cells
 from taems.traces.sheet import Sheet
+from taems.traces.text import Text
 
-_BLOCK = 1 << 20
 
-
-def read_json(data: bytes, source: str) -> Sheet:
+def read_json(text: Text, source: str) -> Sheet:
     """Read UTF-8 text with an object on each line, or with one list of objects."""
-    if data[:4096].lstrip().startswith(b"["):
-        records = _value(data, source, 1)
-        return _from_records(source, len(data), enumerate(records, 1), "record")
-    return _parse_quickly(data, source) or _from_records(source, len(data), _lines(data, source))
+    if text.head().lstrip().startswith(b"["):
+        records = _value(text.rewound().read(), source, 1)
+        return _from_records(source, len(text), enumerate(records, 1), "record")
+    return _parse_quickly(text, source) or _from_records(source, len(text), _lines(text, source))
 
 
-def _parse_quickly(data: bytes, source: str) -> Sheet | None:
+def _parse_quickly(text: Text, source: str) -> Sheet | None:
     """Parse flat objects with Polars; return None if it refuses or must not see them."""
-    lines, objects, lists = _count(data, b"\n{[")
-    lines += not data.endswith(b"\n")
-    if (objects != lines or lists) and _deepest_line(data) > 50:  # Polars recurses without a limit
+    lines, objects, lists = text.count(b"\n{[")
+    lines += not text.ends_with_newline()
+    if (objects != lines or lists) and _deepest_line(text) > 50:  # Polars recurses without a limit
         return None
-    next(_lines(data, source), None)  # Polars lets a repeated key pass
+    next(_lines(text, source), None)  # Polars lets a repeated key pass
     try:
-        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
-        check_cells(source, lines, len(schema), entries=len(data))
-        sheet = polars_sheet(pl.read_ndjson(data, schema=schema), source, first=1)
+        schema = pl.scan_ndjson(text.rewound(), infer_schema_length=None).collect_schema()
+        check_cells(source, lines, len(schema), entries=len(text))
+        sheet = polars_sheet(pl.read_ndjson(text.rewound(), schema=schema), source, first=1)
     except pl.exceptions.PolarsError:
         return None
     sheet.place_kind = "line"
     if len(sheet) != lines:
-        sheet.places = np.flatnonzero([not text.isspace() for text in io.BytesIO(data)]) + 1
+        sheet.places = np.flatnonzero([not line.isspace() for line in text.rewound()]) + 1
     return sheet
 
 
-def _count(data: bytes, characters: bytes) -> list[int]:
-    codes = np.frombuffer(data, np.uint8)
-    blocks = [codes[first : first + _BLOCK] for first in range(0, len(codes), _BLOCK)]
-    return [sum(int(np.count_nonzero(block == c)) for block in blocks) for c in characters]
-
-
-def _deepest_line(data: bytes) -> int:
+def _deepest_line(text: Text) -> int:
     """Return a bound on the nesting: the most opening brackets on one line."""
-    return max(text.count(b"{") + text.count(b"[") for text in io.BytesIO(data))
+    return max(line.count(b"{") + line.count(b"[") for line in text.rewound())
 
 
-def _lines(data: bytes, source: str) -> Iterator[tuple[int, Any]]:
-    for line, text in enumerate(io.BytesIO(data), 1):
-        if not text.isspace():
-            yield line, _value(text.rstrip(), source, line)
+def _lines(text: Text, source: str) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text.rewound(), 1):
+        if not line.isspace():
+            yield number, _value(line.rstrip(), source, number)
 
 
-def _value(text: bytes, source: str, line: int) -> Any:
+def _value(data: bytes, source: str, line: int) -> Any:
     """Parse with Python, which also takes the `NaN` and `Infinity` that it writes."""
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(data, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         place = f"{source}, line {line + error.lineno - 1}"
         raise TaemsError(f"{place}: expected a whole JSON object: {error.msg}") from error

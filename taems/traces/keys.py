@@ -42,9 +42,14 @@ class Episodes:
         """The ids as an array."""
         return self.ids.to_numpy()
 
-    def grouped(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Return a column's values episode by episode."""
-        return values if self.order is None else values[self.order]
+    def grouped(self, cells: pl.Series) -> pl.Series:
+        """Return a column's cells episode by episode."""
+        return cells if self.order is None else cells.gather(self.order)
+
+    def all_alike(self, grouped: pl.Series) -> bool:
+        """Tell whether all cells within each episode are equal."""
+        changes = grouped[1:].ne_missing(grouped[:-1])
+        return changes.sum() == changes.gather(self.bounds[1:-1] - 1).sum()
 
     def rows(self, episode: int) -> Ints:
         """Return the rows of one episode."""
@@ -69,29 +74,45 @@ def episode_ids(column: pl.Series) -> pl.Series:
 
 def group_episodes(ids: pl.Series) -> Episodes:
     """Group rows by their ids, none of which is null."""
-    changes = (ids[1:] != ids[:-1]).arg_true().to_numpy()
-    bounds = np.concatenate([[0], changes + 1, [len(ids)]]).astype(np.int64, copy=False)
-    runs = ids.gather(bounds[:-1])
+    lengths, runs = ids.rle().struct.unnest().get_columns()
+    bounds = _bounds(lengths)
     if runs.is_sorted() or runs.n_unique() == len(runs):
         return Episodes(runs, bounds, None)
     rows = pl.DataFrame({"id": ids}).with_row_index("row").group_by("id", maintain_order=True).all()
-    bounds = np.concatenate([[0], rows["row"].list.len().to_numpy()]).cumsum(dtype=np.int64)
-    return Episodes(rows["id"], bounds, rows["row"].explode().to_numpy().astype(np.int64))
+    order = rows["row"].explode().to_numpy().astype(np.int64)
+    return Episodes(rows["id"], _bounds(rows["row"].list.len()), order)
 
 
-def number_names(column: pl.Series) -> tuple[tuple[str, ...], NDArray[np.int32]]:
-    """Return the distinct names, sorted, and each row's index among them: -1 for a blank."""
+def _bounds(lengths: pl.Series) -> Ints:
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths.to_numpy(), dtype=np.int64, out=bounds[1:])
+    return bounds
+
+
+def number_names(column: pl.Series) -> tuple[tuple[str, ...], pl.Series]:
+    """Return the distinct names, sorted, and each row's index among them: null for a blank."""
     if column.dtype.is_float():
         column = episode_ids(column)
     cells = column.cast(pl.String)
     # Looking cells up among the names of the first rows is quicker than finding all names first.
-    spellings = cells.head(_NAMES_SAMPLED).drop_nulls().unique()
-    codes = cells.cast(pl.Enum(spellings), strict=False)
+    spellings = cells.head(_NAMES_SAMPLED).drop_nulls().unique().sort()
+    codes = _places_among(spellings, cells)
     if codes.null_count() > cells.null_count():
-        spellings = cells.drop_nulls().unique()
-        codes = cells.cast(pl.Enum(spellings))
+        spellings = cells.drop_nulls().unique().sort()
+        codes = _places_among(spellings, cells)
     meant = [name_in(spelling) for spelling in spellings]
     names = tuple(sorted(set(meant) - {""}))
+    if list(names) == meant:
+        return names, codes
     places = {name: place for place, name in enumerate(names)}
-    lookup = pl.Series([places.get(name, -1) for name in meant], dtype=pl.Int32)
-    return names, lookup.gather(codes.to_physical()).fill_null(-1).to_numpy()
+    return names, pl.Series([places.get(name) for name in meant], dtype=pl.Int32).gather(codes)
+
+
+def indices(codes: pl.Series) -> NDArray[np.int32]:
+    """Return what `number_names` gave as an array, with -1 for a blank."""
+    return codes.cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def _places_among(spellings: pl.Series, cells: pl.Series) -> pl.Series:
+    places = pl.first().cast(pl.Enum(spellings), strict=False).to_physical()
+    return cells.to_frame().lazy().select(places).collect().to_series()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from taems.arrays import Flags, Floats, Ints
+from taems.arrays import Floats, Ints
 from taems.traces.sheet import NO_VALUE, Sheet
 
 _EXPONENT = r"(e[+-]?\d+)?"
@@ -25,20 +25,13 @@ _TEXTS_KEPT = 200
 
 @dataclass(frozen=True)
 class Numbers:
-    """A column's values, NaN where a cell is blank or holds text.
+    """A column's numbers, null or NaN where a cell is blank or holds text.
 
     `bad` lists the rows that are neither blank nor a finite number.
     """
 
-    values: Floats
+    cells: pl.Series
     bad: Ints
-
-    @property
-    def filled(self) -> Flags:
-        """Which cells are not blank."""
-        filled: Flags = self.values == self.values
-        filled[self.bad] = True
-        return filled
 
     @property
     def first_bad(self) -> Ints:
@@ -47,24 +40,33 @@ class Numbers:
 
 
 def read_numbers(sheet: Sheet, column: int) -> Numbers:
-    """Return a column as numbers. The values may be read-only."""
+    """Return a column as numbers."""
     cells = sheet.columns[column]
-    if cells.dtype.is_temporal():
-        return Numbers(np.full(len(cells), np.nan), np.flatnonzero(cells.is_not_null().to_numpy()))
-    if cells.dtype in (pl.Float32, pl.Float16, pl.Decimal):
-        cells = cells.cast(pl.String).cast(pl.Float64)  # the decimals that they stand for
-    values = (
-        _from_text(sheet, column) if cells.dtype == pl.String else cells.cast(pl.Float64).to_numpy()
-    )
-    bad = np.flatnonzero(np.isinf(values))
-    if len(bad):
-        values = values.copy()
-        values[bad] = np.nan
-    return Numbers(values, bad)
+    if cells.dtype == pl.String:
+        cells = _from_text(sheet, column)
+    elif cells.dtype.is_temporal():
+        cells = cells.is_not_null().replace_strict({True: np.inf, False: None})
+    elif cells.dtype in (pl.Float32, pl.Float16, pl.Decimal):
+        cells = cells.cast(pl.String)  # the decimals that they stand for
+    cells = cells.cast(pl.Float64)
+    if np.isfinite(cells.sum()):
+        return Numbers(cells, np.empty(0, np.int64))
+    infinite = cells.is_infinite().fill_null(False)
+    return Numbers(cells.set(infinite, None), infinite.arg_true().to_numpy().astype(np.int64))
 
 
-def _from_text(sheet: Sheet, column: int) -> Floats:
-    """Return NaN for a blank and infinity for text."""
+def floats(cells: pl.Series) -> Floats:
+    """Return numbers as an array, which may be read-only, with NaN for null."""
+    return cells.fill_null(np.nan).to_numpy()
+
+
+def has_numbers(cells: pl.Series) -> bool:
+    """Tell whether any cell is neither null nor NaN."""
+    return cells.head(1000).is_not_nan().any() or cells.is_not_nan().any()
+
+
+def _from_text(sheet: Sheet, column: int) -> pl.Series:
+    """Return null or NaN for a blank and infinity for text."""
     cells = sheet.columns[column]
     plain = cells.cast(pl.Float64, strict=False)
     others = plain.is_null() & cells.is_not_null()
@@ -76,10 +78,10 @@ def _from_text(sheet: Sheet, column: int) -> Floats:
         spellings = cells.drop_nulls().unique()
         readings = _readings(spellings)
     if spellings.is_empty():
-        return plain.to_numpy()
+        return plain
     first = _decimal_mark(sheet, column, spellings, readings)
     meanings = readings.select(pl.coalesce(first, "point", "comma", np.inf)).to_series()
-    return cells.replace_strict(spellings, meanings, default=plain).to_numpy()
+    return cells.replace_strict(spellings, meanings, default=plain)
 
 
 def _readings(cells: pl.Series) -> pl.DataFrame:

@@ -6,15 +6,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from taems.arrays import Ints
 from taems.errors import TaemsError, some_of
 from taems.traces.data import Traces
 from taems.traces.keys import episode_ids
 from taems.traces.names import is_unnamed
-from taems.traces.numbers import Numbers, read_numbers
+from taems.traces.numbers import Numbers, floats, read_numbers
 from taems.traces.options import ReadOptions
 from taems.traces.sheet import Sheet, is_blank
 from taems.traces.threads import in_threads
 from taems.traces.totals import Totals, match_totals, read_target, totals_from
+
+_ROWS_PER_BLOCK = 1 << 17  # small enough for the same memory to serve every block
 
 
 def read_table(
@@ -26,28 +29,34 @@ def read_table(
         target_column = _target_column(sheet, target)
         numbers = read_target(sheet, target_column)
         texts = {int(row): sheet.text(target_column, row) for row in numbers.first_bad}
-        totals = Totals(sheet.name(target_column), np.array(numbers.values), texts)
+        totals = Totals(sheet.name(target_column), floats(numbers.cells), texts)
     else:
         ids = episode_ids(sheet.columns[sheet.require("episode", "to match the totals with")])
         found = totals_from(totals_sheet, target, options.get("which_total"))
         totals = match_totals(totals_sheet, *found, ids)
     labels, label_kind = _labels(sheet, id_column)
     candidates = _named_columns(sheet, without={id_column, target_column})
-    quality = np.zeros((len(candidates), len(sheet)))
+    quality = np.empty((len(candidates), len(sheet)))
     ran = np.empty(quality.shape, np.bool_)
 
-    def fill(place: int) -> Numbers | None:
+    def fill(place: int) -> Ints | None:
+        """Return some rows that hold text, or None for a column of text."""
         numbers = read_numbers(sheet, candidates[place])
         if _is_text(sheet.columns[candidates[place]], numbers):
             return None
-        ran[place] = numbers.filled
-        quality[place] = np.where(ran[place], numbers.values, 0.0)
-        return Numbers(np.empty(0), numbers.first_bad)
+        for first in range(0, len(sheet), _ROWS_PER_BLOCK):
+            rows = slice(first, first + _ROWS_PER_BLOCK)
+            cells = numbers.cells[rows]
+            cells = cells.fill_nan(None) if np.isnan(cells.sum()) else cells
+            ran[place, rows] = cells.is_not_null().to_numpy()
+            quality[place, rows] = cells.fill_null(0.0).to_numpy()
+        ran[place, numbers.bad], quality[place, numbers.bad] = True, np.nan
+        return numbers.first_bad
 
     read = dict(
         zip(candidates, in_threads(fill, range(len(candidates)), quality.size), strict=True)
     )
-    columns = {column: numbers for column, numbers in read.items() if numbers is not None}
+    columns = {column: bad for column, bad in read.items() if bad is not None}
     text_columns = {sheet.name(c): _example(sheet, c) for c in read if c not in columns}
     if text_columns:
         sheet.note(f"columns of text are not methods: {some_of(list(map(repr, text_columns)))}")
@@ -55,8 +64,8 @@ def read_table(
         quality, ran = quality[kept], ran[kept]
     bad_cells: dict[tuple[str | None, Any], str] = {
         (sheet.name(column), labels.item(row)): sheet.text(column, row)
-        for column, numbers in columns.items()
-        for row in numbers.bad
+        for column, bad in columns.items()
+        for row in bad
     }
     return Traces(
         methods=_method_names(sheet, list(columns)),
@@ -101,7 +110,7 @@ def _is_text(cells: pl.Series, numbers: Numbers) -> bool:
     """Tell a column of text with a stray number from one of numbers with remarks such as DNF."""
     if not len(numbers.bad) or cells.dtype.is_numeric():
         return False
-    count = np.count_nonzero(numbers.values == numbers.values)
+    count = int(numbers.cells.is_not_nan().sum())
     if count >= len(numbers.bad) or not count:
         return not count
     remarks = cells.gather(numbers.bad).str.replace_all(r"[\d.,]+", "0")

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from taems.arrays import Floats
+from taems.arrays import Floats, Ints
 from taems.errors import count_of
 from taems.traces.keys import Episodes
-from taems.traces.numbers import read_numbers
+from taems.traces.numbers import has_numbers, read_numbers
 from taems.traces.options import Dates
 from taems.traces.sheet import NO_VALUE, Sheet
 
@@ -26,41 +26,52 @@ _HALF_A_DAY = 12 * 3600
 
 def read_times(
     sheet: Sheet, columns: Mapping[str, int], episodes: Episodes, dates: Dates | None
-) -> dict[str, Floats]:
-    """Return a value per row for `start`, `finish` or both; NaN where the log gives none."""
+) -> dict[str, pl.Series]:
+    """Return a number per row for `start`, `finish` or both; null or NaN where there is none."""
     stamped = [name for name, column in columns.items() if _has_timestamps(sheet.columns[column])]
-    times = _from_timestamps(sheet, {n: columns[n] for n in stamped}, episodes, dates)
+    seconds = _from_timestamps(sheet, {name: columns[name] for name in stamped}, episodes, dates)
+    times = {name: pl.Series(values, nan_to_null=True) for name, values in seconds.items()}
     for name, column in columns.items():
         if name in stamped:
-            bad = np.flatnonzero(np.isnan(times[name]) & _filled(sheet.columns[column]).to_numpy())
+            bad = _unread_rows(sheet.columns[column], times[name])
         else:
             numbers = read_numbers(sheet, column)
-            times[name], bad = numbers.values, numbers.bad
-            if stamped and not np.isnan(times[name]).all():
-                row = int(np.isnan(times[name]).argmin())
+            times[name], bad = numbers.cells, numbers.bad
+            if stamped and has_numbers(times[name]):
+                row = times[name].is_not_nan().arg_true()[0]
                 raise sheet.fault(row, f"{name} is a number, but {stamped[0]} is a timestamp")
         if len(bad):
-            _report_unread(sheet, name, column, int(bad[0]), len(bad), times[name])
-    if len(times) == 2 and (backwards := times["finish"] < times["start"]).any():
-        row = int(backwards.argmax())
-        start, finish = (sheet.text(columns[name], row) for name in ("start", "finish"))
-        raise sheet.fault(row, f"the finish, {finish}, is before the start, {start}")
+            _report_unread(sheet, name, column, bad, times[name])
+    if len(times) == 2:
+        _check_order(sheet, columns, times["start"], times["finish"])
     return times
 
 
-def _report_unread(
-    sheet: Sheet, name: str, column: int, row: int, count: int, read: Floats
+def _check_order(
+    sheet: Sheet, columns: Mapping[str, int], start: pl.Series, finish: pl.Series
 ) -> None:
-    text = sheet.text(column, row)
-    if count > np.count_nonzero(read == read):
+    backwards = finish < start
+    # To Polars, NaN is the greatest number.
+    if backwards.any() and len(rows := (backwards & start.is_not_nan()).arg_true()):
+        began, ended = (sheet.text(columns[name], rows[0]) for name in ("start", "finish"))
+        raise sheet.fault(rows[0], f"the finish, {ended}, is before the start, {began}")
+
+
+def _unread_rows(cells: pl.Series, read: pl.Series) -> Ints:
+    rows = (read.is_null() & cells.is_not_null()).arg_true()
+    return rows.filter(_filled(cells.gather(rows))).to_numpy().astype(np.int64)
+
+
+def _report_unread(sheet: Sheet, name: str, column: int, bad: Ints, read: pl.Series) -> None:
+    row, text = int(bad[0]), sheet.text(column, bad[0])
+    if len(bad) > read.is_not_nan().sum():
         raise sheet.fault(
             row,
             f"cannot read {text!r} as a {name} time; write numbers or timestamps such as "
             f"2024-01-31 13:45:00, or do without the column with --column {name}=",
         )
-    sheet.note(
-        f"cannot read {count_of(count, name + ' time')}, such as {text!r} on {sheet.at(row)}"
-    )
+    count = count_of(len(bad), f"{name} time")
+    sheet.note(f"cannot read {count}, such as {text!r} on {sheet.at(row)}")
 
 
 def _filled(cells: pl.Series) -> pl.Series:
@@ -145,17 +156,19 @@ def _parse(cells: pl.Series, order: str) -> pl.Series:
     instants = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
     # Spreadsheets drop the seconds or the time where they are 0, so a column may need a few.
     for _ in range(4):
-        left = cells.filter(instants.is_null()).drop_nulls().head(1000).unique(maintain_order=True)
-        tried = (
-            pl.select(_stamps(pl.lit(left.head(10)), f).count().alias(f) for f in formats)
-            if len(left)
-            else None
-        )
-        if tried is None or not max(tried.row(0)):
+        left = cells.filter(instants.is_null()).drop_nulls().head(1000)
+        best = _best_format(left.filter(left.str.contains(r"\d")).head(10), formats)
+        if best is None:
             break
-        best = formats[int(np.argmax(tried.row(0)))]
         instants = pl.select(pl.coalesce(instants, _stamps(pl.lit(cells), best))).to_series()
     return instants
+
+
+def _best_format(sample: pl.Series, formats: list[str]) -> str | None:
+    if sample.is_empty():
+        return None
+    fits = pl.select(_stamps(pl.lit(sample), f).count().alias(f) for f in formats).row(0)
+    return formats[fits.index(max(fits))] if any(fits) else None
 
 
 def _stamps(cells: pl.Expr, format_: str) -> pl.Expr:
@@ -166,5 +179,7 @@ def _since_start(instants: list[pl.Series], episodes: Episodes) -> Floats:
     """Subtract whole nanoseconds, since a float cannot hold them beside the date."""
     never = np.iinfo(np.int64).max
     values = np.array([column.fill_null(never).to_numpy() for column in instants])
-    origin = np.minimum.reduceat(episodes.grouped(values.min(0)), episodes.bounds[:-1])
+    origin = np.minimum.reduceat(
+        episodes.grouped(pl.Series(values.min(0))).to_numpy(), episodes.bounds[:-1]
+    )
     return np.where(values == never, np.nan, (values - origin[episodes.of_row]) / 1e9)

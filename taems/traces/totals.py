@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from taems.arrays import Floats
+from taems.arrays import Floats, Ints
 from taems.errors import TaemsError, count_of, some_of
 from taems.traces.keys import Episodes, episode_ids, group_episodes
 from taems.traces.names import is_unnamed
-from taems.traces.numbers import Numbers, read_numbers
+from taems.traces.numbers import Numbers, floats, has_numbers, read_numbers
 from taems.traces.options import WhichTotal
 from taems.traces.sheet import Sheet
 
@@ -26,7 +26,7 @@ class Totals:
 def read_target(sheet: Sheet, column: int) -> Numbers:
     """Read the column that is to be explained, which must have a number somewhere."""
     numbers = read_numbers(sheet, column)
-    if np.isnan(numbers.values[:1000]).all() and np.isnan(numbers.values).all():
+    if not has_numbers(numbers.cells):
         cause = f"the target column {sheet.name(column)!r} has no numbers"
         if len(numbers.bad):
             row = numbers.bad[0]
@@ -38,25 +38,28 @@ def read_target(sheet: Sheet, column: int) -> Numbers:
 def totals_in(sheet: Sheet, column: int, episodes: Episodes, which: WhichTotal | None) -> Totals:
     """Return the total that stands on one or more rows of each episode."""
     numbers = read_target(sheet, column)
-    values, starts = episodes.grouped(numbers.values), episodes.bounds[:-1]
-    differs = values[1:] != values[:-1]
-    differs[starts[1:] - 1] = False
-    if not differs.any():
-        total = values[starts]
+    cells = episodes.grouped(numbers.cells)
+    if episodes.all_alike(cells):
+        total = floats(cells.gather(episodes.bounds[:-1]))
     else:
-        filled = np.flatnonzero(values == values)
-        cuts = np.searchsorted(filled, episodes.bounds)
-        chosen = filled.take(cuts[1:] - 1 if which == "last" else cuts[:-1], mode="clip")
-        total = np.where(np.diff(cuts) > 0, values[chosen], np.nan)
-        others = values[filled] != np.repeat(total, np.diff(cuts))
-        if others.any():
-            conflicts = np.unique(np.searchsorted(starts, filled[others], side="right") - 1)
-            if which is None:
-                raise _two_totals(sheet, column, numbers.values, episodes, int(conflicts[0]))
+        total, conflicts = _chosen(floats(cells), episodes.bounds, which)
+        if len(conflicts) and which is None:
+            raise _two_totals(sheet, column, floats(numbers.cells), episodes, int(conflicts[0]))
+        if len(conflicts):
             count = count_of(len(conflicts), "episode")
             sheet.note(f"took the {which} total in {count} with different ones")
     texts = {int(episodes.of_row[row]): sheet.text(column, row) for row in numbers.first_bad}
     return Totals(sheet.name(column), total, texts)
+
+
+def _chosen(values: Floats, bounds: Ints, which: WhichTotal | None) -> tuple[Floats, Ints]:
+    """Return each episode's first or last number, and the episodes that have others too."""
+    filled = np.flatnonzero(~np.isnan(values))
+    cuts = np.searchsorted(filled, bounds)
+    chosen = filled.take(cuts[1:] - 1 if which == "last" else cuts[:-1], mode="clip")
+    total = np.where(np.diff(cuts) > 0, values[chosen], np.nan)
+    others = filled[values[filled] != np.repeat(total, np.diff(cuts))]
+    return total, np.unique(np.searchsorted(bounds, others, side="right") - 1)
 
 
 def _two_totals(

@@ -1,0 +1,81 @@
+"""A file's content as UTF-8, left on disk where it already is that."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from taems.errors import TaemsError
+
+# Given every code page, detection takes most short Western files for something else.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_LONE_RETURN = re.compile(rb"\r[^\n]")
+_BLOCK = 1 << 18
+
+
+@dataclass(frozen=True)
+class Text:
+    """Bytes that can be read again and again, one pass at a time."""
+
+    _file: BinaryIO
+
+    def __len__(self) -> int:
+        return self._file.seek(0, io.SEEK_END)
+
+    def rewound(self) -> BinaryIO:
+        """Return the file, at its start."""
+        self._file.seek(0)
+        self._file.flush()  # moves the system's position too, which is what Polars sees
+        return self._file
+
+    def head(self) -> bytes:
+        """Return the first block."""
+        return self.rewound().read(_BLOCK)
+
+    def ends_with_newline(self) -> bool:
+        """Tell whether the last line is ended."""
+        self._file.seek(-1, io.SEEK_END)
+        return self._file.read(1) == b"\n"
+
+    def blocks(self) -> Iterator[bytes]:
+        """Yield the content in pieces that fit in the cache."""
+        file = self.rewound()
+        while block := file.read(_BLOCK):
+            yield block
+
+    def count(self, characters: bytes) -> list[int]:
+        """Return how often each of these bytes occurs."""
+        counts = np.zeros(len(characters), np.int64)
+        for block in self.blocks():
+            codes = np.frombuffer(block, np.uint8)
+            counts += [np.count_nonzero(codes == character) for character in characters]
+        return [int(count) for count in counts]
+
+
+def as_utf8(file: BinaryIO, source: str, encoding: str | None) -> tuple[Text, str]:
+    """Return a file as UTF-8 whose lines end in a line feed, and the encoding that it had."""
+    text = Text(file)
+    if encoding or not all(block.isascii() and b"\0" not in block for block in text.blocks()):
+        decoded, encoding = _decoded(text.rewound().read(), source, encoding)
+        text = Text(io.BytesIO(decoded.removeprefix("\ufeff").encode()))
+    if _LONE_RETURN.search(text.head()):
+        data = text.rewound().read()
+        text = Text(io.BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")))
+    return text, encoding or "ascii"
+
+
+def _decoded(data: bytes, source: str, encoding: str | None) -> tuple[str, str]:
+    from charset_normalizer import from_bytes
+
+    if not encoding:
+        match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        if match is None:
+            raise TaemsError(f"{source}: it is not text in a usual encoding; give --encoding")
+        encoding = match.encoding
+    try:
+        return data.decode(encoding), encoding
+    except (LookupError, UnicodeError) as error:
+        raise TaemsError(f"{source}: cannot read it as {encoding}: {error}") from error
