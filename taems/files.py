@@ -32,24 +32,33 @@ def check_output(path: FilePath, *inputs: object) -> None:
             raise TaemsError(f"{path}: cannot write it: it is a folder")
         if not target.parent.is_dir():
             raise TaemsError(f"{path}: cannot write it: there is no folder {target.parent}")
-        if not os.access(target if target.exists() else target.parent, os.W_OK):
+        changed = [target] if target.exists() else []
+        if not _is_stream(target):  # the new file is made beside the old one
+            changed.append(target.resolve().parent)
+        if not all(os.access(place, os.W_OK) for place in changed):
             raise TaemsError(f"{path}: cannot write it: permission denied")
         for source in inputs:
             named = isinstance(source, str | os.PathLike) and os.path.exists(source)
-            if named and target.exists() and target.samefile(str(source)):
+            if named and target.is_file() and target.samefile(str(source)):
                 raise TaemsError(f"{path}: this is also an input; choose another output")
+
+
+def _is_stream(path: FilePath) -> bool:
+    """A pipe or a device has no old content to protect, and cannot be replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
 
 
 @contextmanager
 def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
     """Open a hidden file that replaces `path` once the block has ended without an error."""
+    check_output(path)
     with file_errors(path, "write"):
-        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device has no old content
+        if _is_stream(path):
             with open(path, "wb") as stream:
                 yield stream
             return
         target = Path(path).resolve()
-        partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+        partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
         try:
             with partial.open("xb") as file:
                 if target.exists():

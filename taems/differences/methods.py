@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from taems.differences.amounts import Amount, Tolerance, contrast
@@ -68,7 +68,8 @@ class MethodDifferences:
             for name, pair in self._shared.items()
             if pair[0] != pair[1]
         }
-        changes, close, linked = [], set(), []
+        changes, close = [], set()
+        linked: list[str] = []
         for measure in MEASURES:
             stated = {name: tuple(map(bool, both[measure])) for name, both in amounts.items()}
             yield from self._left_out(measure, stated)
@@ -105,7 +106,7 @@ class MethodDifferences:
                         f"{first:z.2f} in the first, {second:z.2f} in the second"
                     )
 
-    def _left_out(self, key: str, stated: dict[str, tuple[bool, ...]]) -> Iterator[str]:
+    def _left_out(self, key: str, stated: Mapping[str, tuple[bool, ...]]) -> Iterator[str]:
         """A learner leaves out what its data does not show, so there a gap contradicts nothing."""
         for side, model in enumerate((self.first, self.second)):
             if names := [name for name, has in stated.items() if has[1 - side] and not has[side]]:

@@ -50,7 +50,7 @@ class Alignment:
 
     def _descend(self, first_top: int, second_top: int) -> None:
         below = [set(self._shapes.below(top)) for top in (first_top, second_top)]
-        for side, own, other in (("first", *below), ("second", *below[::-1])):
+        for side, own, other in zip(("first", "second"), below, below[::-1], strict=True):
             if names := [quote(m) for n in sorted(own - other) if (m := self._shapes[n].method)]:
                 self.differences.append(f"only the {side} takes quality from {some_of(names)}")
         common, waiting = below[0] & below[1], [(first_top, second_top)]

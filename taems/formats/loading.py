@@ -29,7 +29,7 @@ def load(path: FilePath) -> Model | Plan:
     return from_ttaems(text, os.fspath(path))
 
 
-def load_model(source: ModelSource) -> Model:
+def load_model(source: ModelSource | Plan) -> Model:
     """Return the model in a file, the example of that name, or the model itself."""
     content = source if isinstance(source, Model | Plan) else load(source)
     if not isinstance(content, Model):
@@ -37,7 +37,7 @@ def load_model(source: ModelSource) -> Model:
     return content
 
 
-def load_plan(source: PlanSource) -> Plan:
+def load_plan(source: PlanSource | Model) -> Plan:
     """Return the plan in a file, or the plan itself."""
     content = source if isinstance(source, Model | Plan) else load(source)
     if not isinstance(content, Plan):

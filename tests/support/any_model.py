@@ -6,8 +6,10 @@ from taems.model import Model
 from taems.qafs import QAFS
 
 AWKWARD_NAMES = (
-    *"no on y N off True null ~ 1.10 1e3 007 0x1F 1_000 .inf 12:30 2024-01-02 << = - ? *a &a".split(),
-    *"min max quality Resource task DELIM label roots outcome-1 n a_b c&j #1 [X] a,b (x) ;x".split(),
+    *("no", "on", "y", "N", "off", "True", "null", "~", "<<", "=", "-", "?", "*a", "&a"),
+    *("1.10", "1e3", "007", "0x1F", "1_000", ".inf", "12:30", "2024-01-02"),
+    *("min", "max", "quality", "Resource", "task", "DELIM", "label", "roots", "outcome-1", "n"),
+    *("a_b", "c&j", "#1", "[X]", "a,b", "(x)", ";x"),
     *("a b", " padded ", "a: b", "it's", 'say "hi"', "back\\slash", "two\nlines", "tab\t", "100%"),
     *("Größe", "搬家", "🚚", "\x1b[31m", "\x85", "\u2028", "\ufeff", "\0", "long " * 300),
 )

@@ -8,7 +8,14 @@ from taems.formats.loading import save
 from taems.verdict import Verdict
 
 MODEL = from_expression("sum(max(a,b),c)")
-TABLE = "episode,a,b,c,other,quality\ne1,1,2,3,x,5\ne2,4,,1,1,5\ne3,1,2,3,1,9\ne4,DNF,2,3,1,5\ne5,1,1,1,1,\n"
+TABLE = """\
+episode,a,b,c,other,quality
+e1,1,2,3,x,5
+e2,4,,1,1,5
+e3,1,2,3,1,9
+e4,DNF,2,3,1,5
+e5,1,1,1,1,
+"""
 EVENTS = "episode,method,quality,episode_quality\n1,a,2,5\n1,c,3,5\n2,a,4,4\n2,new,1,4\n"
 
 

@@ -13,7 +13,8 @@ from taems.traces.data import Traces
 from tests.support.any_model import any_model, chain
 from tests.support.slow_evaluation import Run, overall_quality
 
-UMASS_QAFS = "min max sum sum_all seq_min seq_max seq_sum seq_last last exactly_one".split()
+UMASS_QAFS = ["min", "max", "sum", "sum_all", "seq_min", "seq_max", "seq_sum", "seq_last"]
+UMASS_QAFS += ["last", "exactly_one"]
 UMASS_TABLE = [
     (Run(0, 2, 3), Run(2, 5, 5), [3, 5, 8, 8, 3, 5, 8, 5, 5, 0]),
     (Run(2, 5, 3), Run(0, 2, 5), [3, 5, 8, 8, 0, 0, 0, 0, 3, 0]),

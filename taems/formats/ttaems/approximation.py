@@ -29,6 +29,7 @@ class Approximator:
     def sayable(self, part: Part, where: str, baggage: Baggage) -> Part:
         """Return the part as it can be written. What came from a TTAEMS file goes back as it is."""
         self._where, self._fractions_allowed = where, baggage.take(FRACTIONAL) is not None
+        changes: dict[str, object]
         if isinstance(part, Task):
             came_as = baggage.take("qaf")
             changes = {} if came_as and came_as.items == [f"q_{part.qaf}"] else self._qaf(part)

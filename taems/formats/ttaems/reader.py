@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from taems.errors import TaemsError, did_you_mean, some_of
-from taems.formats.limits import MAX_NODES
 from taems.formats.ttaems import umass
 from taems.formats.ttaems.carrying import WRAPPER, Baggage, Record
 from taems.formats.ttaems.records import LAYOUTS, WINDOW, Spec, relation_label
@@ -79,8 +78,6 @@ class _File:
             elif (first := self._labelled.setdefault(spec.label, spec)) is not spec:
                 cause = f"the label {spec.label!r} is repeated; it is on line {first.form.line} too"
                 raise FormError(form.line, cause)
-            elif len(self._labelled) > MAX_NODES:
-                raise FormError(form.line, f"over the limit of {MAX_NODES:,} nodes")
         elif form.key in _CARRIED:
             self._baggage.add(form)
         elif form.key in _REFUSED:
@@ -149,4 +146,7 @@ class _File:
 
 
 def _finish(spec: Spec, record: Record) -> Record:
-    return spec.baggage.with_originals(record) | {"ttaems": " ".join(spec.baggage.texts())}
+    record = spec.baggage.with_originals(record)
+    if record.get("outcomes"):  # they hold their own names
+        spec.baggage.take("outcomes")
+    return record | {"ttaems": " ".join(spec.baggage.texts())}

@@ -4,11 +4,12 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import lark
 
-from taems.formats.limits import MAX_NESTING, MAX_VALUES
+from taems.formats.limits import MAX_NESTING, MAX_NODES, MAX_VALUES
 
 # Most forms hold only words. Taking each of those as one token makes parsing four times as fast.
 _GRAMMAR = r"""
@@ -20,6 +21,8 @@ WORDS: /[^()]+/
 _CLOSE: /\)\s*/
 """
 _COMMENT = re.compile(r";.*|^[ \t]*%.*", re.MULTILINE)
+_NODE = re.compile(r"\(\s*spec_(?:task|method|(?:non_)?consumable)", re.IGNORECASE)
+_VALUE = re.compile(r"\([^\s(),]*|[^\s(),]+")
 _SPELLINGS = {
     "spec_uses": "spec_consumes",
     "method_is_non_local": "nonlocal",
@@ -91,12 +94,23 @@ def parse(text: str) -> list[Form]:
     """Return the forms at the top level of a text."""
     text = _COMMENT.sub("", re.sub("\r\n?", "\n", text))
     if macro := re.search(r"^[ \t]*(#\w*)", text, re.MULTILINE):
-        line = text.count("\n", 0, macro.start()) + 1
-        raise FormError(line, f"{macro[1]} is a PTAEMS macro; expand the file to TTAEMS first")
-    if len(text.replace("(", "( ").split(maxsplit=MAX_VALUES)) > MAX_VALUES:
-        raise FormError(1, f"over the limit of {MAX_VALUES:,} values")
+        raise FormError(
+            _line_of(macro), f"{macro[1][:40]} is a PTAEMS macro; expand the file first"
+        )
+    _check_size(text)
     forms: Any = _parser().parse(text)
     return list(forms)
+
+
+def _check_size(text: str) -> None:
+    """Counting is much quicker than parsing, so a file past a limit is refused first."""
+    for pattern, limit, noun in ((_NODE, MAX_NODES, "nodes"), (_VALUE, MAX_VALUES, "values")):
+        if len(text) > limit and (extra := next(islice(pattern.finditer(text), limit, None), None)):
+            raise FormError(_line_of(extra), f"over the limit of {limit:,} {noun}")
+
+
+def _line_of(found: re.Match[str]) -> int:
+    return found.string.count("\n", 0, found.start()) + 1
 
 
 @functools.lru_cache(maxsize=1000)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from taems.distributions import Distribution
 from taems.errors import TaemsError, some_of
 from taems.expression import quote
 from taems.formats.ttaems import umass
@@ -97,23 +96,19 @@ class _Writer:
         return Form("spec_task_group", [*fields, *Baggage(ours={WRAPPER: ""}).for_export(bool)])
 
     def _form(self, head: str, name: str, part: Part) -> Form:
-        baggage = Baggage.of_text(part.ttaems)
+        """Write a part, read it back, and keep in an attribute whatever did not survive."""
+        baggage: Baggage = Baggage.of_text(part.ttaems)
         if isinstance(part, Relation):
             where, label = str(part), _carried_label(baggage) or name
         else:
             where, label = quote(name), self._labels[name]
             if label != name:
                 baggage.ours[NAME] = name
-        sayable = self.approximator.sayable(part, where, baggage)
+        sayable: Part = self.approximator.sayable(part, where, baggage)
         form = Form(head, [Form("label", [label]), *self._fields(name, sayable, baggage)])
         written = Spec(form).record(*self._names)
         baggage.keep_originals(_lost_fields(part, written), written)
-        allowed = {
-            *LAYOUTS[head].carried,
-            *{"from_outcome", *WINDOW.values()} & set(LAYOUTS[head].used),
-        }
-        allowed -= {field.key for field in form.forms}
-        form.items += baggage.for_export(lambda f: f.key in allowed and umass.accepts_words(f))
+        form.items += baggage.for_export(lambda field: _may_add(form, field))
         return form
 
     def _fields(self, name: str, part: Part, baggage: Baggage) -> Iterator[Form]:
@@ -153,6 +148,15 @@ class _Writer:
                 yield Form(key, ["per_time_unit" if per else "duration_independent"])
 
 
+def _may_add(form: Form, field: Form) -> bool:
+    """Say whether the UMass parser takes this carried field here, and it overrides none of ours."""
+    layout = LAYOUTS[form.key]
+    said_none = field.key in WINDOW.values() and "".join(field.words).startswith("-")
+    harmless = field.key in layout.used and (said_none or field.key == "from_outcome")
+    is_new = field.key not in (other.key for other in form.forms)
+    return (harmless or field.key in layout.carried) and is_new and umass.accepts_words(field)
+
+
 def _carried_label(baggage: Baggage) -> str | None:
     for form in baggage.fields:
         if form.key == "label" and umass.is_label(label := " ".join(form.words)):
@@ -182,7 +186,8 @@ def _lost_fields(part: Part, written: Record) -> list[Record]:
     """Return the fields that reading would not bring back, in groups that belong together."""
     back = type(part).model_validate(written)
     keys = [key for key in type(part).model_fields if key != "ttaems"]
-    if not (lost := [key for key in keys if getattr(part, key) != getattr(back, key)]):
+    lost: list[str] = [key for key in keys if getattr(part, key) != getattr(back, key)]
+    if not lost:
         return []
     original, groups = part.model_dump(exclude_defaults=True), [[key] for key in lost]
     if "outcomes" in lost:
@@ -190,7 +195,7 @@ def _lost_fields(part: Part, written: Record) -> list[Record]:
     return [{key: original.get(key) for key in group} for group in groups]
 
 
-def _distribution(key: str, distribution: Distribution) -> Form:
+def _distribution(key: str, distribution: float | tuple[tuple[float, float], ...]) -> Form:
     points = distribution if isinstance(distribution, tuple) else ((distribution, 1),)
     return Form(key, [_number(number) for point in points for number in point])
 
