@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.chance import Records
-from simulator.execution import begin
-from simulator.rounding import tidy
+from simulator.chance import Index, Records
+from simulator.execution import begin_drawn, draw_luck
+from simulator.splicing import spliced
 from simulator.state import State
 from simulator.world import World
 from taems.arrays import Floats, Ints
@@ -25,7 +25,6 @@ class Agenda(NamedTuple):
     order: Ints  # the methods to run; only the order among those of one agent matters
     agent: Ints
     start: Floats  # not before this time, which must be `tidy`
-    pause: Floats  # how long the agent rests before it
     first_after: Ints  # not before after[first_after[m]:first_after[m + 1]] have ended
     after: Ints  # may be empty, and then `first_after` is not read
 
@@ -48,7 +47,6 @@ def new_agenda(world: World) -> Agenda:
         np.arange(count, dtype=np.int64),
         world.able[world.methods["first_agent"]],
         np.zeros(count),
-        np.zeros(count),
         np.zeros(count + 1, np.int64),
         np.zeros(0, np.int64),
     )
@@ -65,14 +63,15 @@ def new_queues(world: World) -> Queues:
     )
 
 
-@kernel(inline=True)
-def follow(world: World, state: State, queues: Queues, agenda: Agenda, steps: int) -> None:
+@spliced
+def follow(world: World, state: State, queues: Queues, agenda: Agenda, steps: Index) -> None:
     """Run the first `steps` methods of `agenda.order`. Any that are deadlocked do not run."""
     for agent in range(world.agents):
         queue = queues.agents[agent]
         queue["method"], queue["free"], queue["next_waiter"] = _NONE, 0.0, agent - 1
     for step in range(steps - 1, -1, -1):
         method = np.uint32(agenda.order[step])
+        draw_luck(world, state, method)
         queue = queues.agents[np.uint32(agenda.agent[method])]
         queues.methods[method]["next"], queue["method"] = queue["method"], method
     if len(agenda.after):
@@ -89,21 +88,19 @@ def follow(world: World, state: State, queues: Queues, agenda: Agenda, steps: in
         woken = queues.tickets[1] & 0xFFFFFFFF
         queue = queues.agents[woken]
         method, time = np.uint32(queue["method"]), np.int64(queues.times[1]).view(np.float64)
-        queue["free"] = begin(world, state, method, woken, time)
+        queue["free"] = begin_drawn(world, state, method, woken, time)
         queue["method"] = queues.methods[method]["next"]
         queue["next_waiter"] = queues.methods[method]["waiter"] if len(agenda.after) else _NONE
 
 
 @kernel(inline=True)
-def _line_up(world: World, state: State, queues: Queues, agenda: Agenda, agent: int) -> None:
+def _line_up(world: World, state: State, queues: Queues, agenda: Agenda, agent: Index) -> None:
     """Enter the agent's next start in the tournament, or let it wait for a method to begin."""
     queue, ready, rank = queues.agents[agent], NEVER, 0
     if queue["method"] != _NONE:
         method = np.uint32(queue["method"])
         facts = world.methods[method]
-        ready = max(
-            tidy(queue["free"] + agenda.pause[method]), agenda.start[method], facts["opens"]
-        )
+        ready = max(queue["free"], max(agenda.start[method], facts["opens"]))
         rank = facts["rank"]
         if len(agenda.after):
             for place in range(agenda.first_after[method], agenda.first_after[method + 1]):
@@ -119,7 +116,8 @@ def _line_up(world: World, state: State, queues: Queues, agenda: Agenda, agent: 
     while node > one:
         queues.times[node], queues.tickets[node] = time, ticket
         rival_time, rival_ticket = queues.times[node ^ one], queues.tickets[node ^ one]
-        loses = -np.int64(rival_time < time + (rival_ticket < ticket))  # all bits set, or none
+        lead = np.uint64(rival_time) - np.uint64(time) - np.uint64(rival_ticket < ticket)
+        loses = np.int64(lead) >> 63  # all bits set, or none
         time ^= (time ^ rival_time) & loses
         ticket ^= (ticket ^ rival_ticket) & loses
         node >>= one

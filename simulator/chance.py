@@ -15,23 +15,24 @@ from taems.kernels import kernel
 
 Records = np.ndarray[Any, Any]
 Key = np.uint64
+Index = int | np.integer[Any]  # an unsigned one spares numba the check for a negative index
 
 # A method's slots. Each of its relations takes four more, from EFFECT_SLOTS on.
 OUTCOME, QUALITY, DURATION, COST = range(4)
 POLICY_SLOTS, EFFECT_SLOTS = 4, 16
 
-_TABLE, _GAMMA, _LOGNORMAL = range(3)
+_CERTAIN, _TABLE, _GAMMA, _LOGNORMAL = range(4)
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 # Every bounded distribution is a run of equally likely cells (Walker's alias method), so that a
-# draw takes no search and no branch.
-_LAW = np.dtype([("family", "u4"), ("first", "u4"), ("cells", "f8"), ("width", "f8")], align=True)
+# draw takes no search. `width` is that of a uniform, or the value itself if it is certain.
+_LAW = np.dtype([("family", "u4"), ("first", "u4"), ("cells", "u4"), ("width", "f8")], align=True)
 
 
 class Laws(NamedTuple):
     """Distributions by number, in the form that `draw` reads."""
 
-    index: Records
+    headers: Records
     cells: Floats  # per cell: a threshold, the value below it and the value above it
 
 
@@ -40,21 +41,21 @@ class LawBook:
 
     def __init__(self) -> None:
         self._numbers: dict[Distribution, int] = {}
-        self._index: list[tuple[int, int, int, float]] = []
+        self._headers: list[tuple[int, int, int, float]] = []
         self._cells: list[float] = []
 
     def add(self, distribution: Distribution) -> int:
         """Return the distribution's number."""
-        number = self._numbers.setdefault(distribution, len(self._index))
-        if number == len(self._index):
+        number = self._numbers.setdefault(distribution, len(self._headers))
+        if number == len(self._headers):
             family, cells, width = _tabulate(distribution)
-            self._index.append((family, len(self._cells), len(cells), width))
+            self._headers.append((family, len(self._cells), len(cells), width))
             self._cells += [value for cell in cells for value in cell]
         return number
 
     def laws(self) -> Laws:
         """Return all that were added."""
-        return Laws(np.array(self._index, _LAW), np.array(self._cells, np.float64))
+        return Laws(np.array(self._headers, _LAW), np.array(self._cells, np.float64))
 
 
 def _tabulate(distribution: Distribution) -> tuple[int, list[list[float]], float]:
@@ -65,7 +66,10 @@ def _tabulate(distribution: Distribution) -> tuple[int, list[list[float]], float
             return _GAMMA, [list(parameters)], 0.0
         case Lognormal(lognormal=parameters):
             return _LOGNORMAL, [list(parameters)], 0.0
-    return _TABLE, _alias_cells(pairs(distribution) or ()), 0.0
+    choices = pairs(distribution) or ()
+    if len(choices) == 1:
+        return _CERTAIN, [], choices[0][0]
+    return _TABLE, _alias_cells(choices), 0.0
 
 
 def _alias_cells(choices: tuple[tuple[float, float], ...]) -> list[list[float]]:
@@ -83,7 +87,7 @@ def _alias_cells(choices: tuple[tuple[float, float], ...]) -> list[list[float]]:
 
 
 @kernel(inline=True)
-def _hash(key: Key, counter: int) -> Key:
+def _hash(key: Key, counter: Index) -> Key:
     bits = key + np.uint64(counter) * _STRIDE
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -97,7 +101,7 @@ def episode_key(seed: int, episode: int) -> Key:
 
 
 @kernel(inline=True)
-def random_bits(key: Key, method: int, slot: int) -> Key:
+def random_bits(key: Key, method: Index, slot: int) -> Key:
     """Return the 64 bits of one slot of one method. Policies use the slots from `POLICY_SLOTS`."""
     return _hash(key, (np.int64(method) << 32) + slot)
 
@@ -105,21 +109,23 @@ def random_bits(key: Key, method: int, slot: int) -> Key:
 @kernel(inline=True)
 def fraction(bits: Key) -> float:
     """Turn random bits into a number in [0, 1)."""
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
 @kernel(inline=True)
 def draw(laws: Laws, number: int, bits: Key) -> float:
     """Turn random bits into a value of a distribution."""
-    law = laws.index[number]
+    law = laws.headers[number]
+    if law["family"] == _CERTAIN:
+        return float(law["width"])
+    cell = law["first"]
     if law["family"] != _TABLE:
-        first, second = laws.cells[law["first"]], laws.cells[law["first"] + 1]
-        return _draw_unbounded(law["family"], first, second, bits)
-    place = fraction(bits) * law["cells"]
-    whole = int(place)
-    cell, rest = np.uint32(law["first"] + 3 * whole), place - whole
-    value: float = laws.cells[np.uint32(cell + 1 + (rest >= laws.cells[cell]))]
-    return value + law["width"] * rest  # type: ignore[no-any-return]
+        return _draw_unbounded(law["family"], laws.cells[cell], laws.cells[cell + 1], bits)
+    # The low bits choose the cell, and the high bits the side of its threshold.
+    cell = np.uint32(cell + 3 * ((np.int64(bits) & 0xFFFFFFFF) * law["cells"] >> 32))
+    share = fraction(bits)
+    value = laws.cells[np.uint32(cell + 1 + (share >= laws.cells[cell]))]
+    return float(value + law["width"] * share)
 
 
 @kernel(inner=True)

@@ -2,8 +2,18 @@
 
 import numpy as np
 
-from simulator.chance import COST, DURATION, EFFECT_SLOTS, OUTCOME, QUALITY, draw, random_bits
+from simulator.chance import (
+    COST,
+    DURATION,
+    EFFECT_SLOTS,
+    OUTCOME,
+    QUALITY,
+    Index,
+    draw,
+    random_bits,
+)
 from simulator.rounding import tidy
+from simulator.splicing import spliced
 from simulator.state import State, forget_above, quality_at
 from simulator.world import World
 from taems.kernels import kernel
@@ -18,27 +28,40 @@ from taems.rules import (
 )
 
 
-@kernel(inline=True)
-def begin(world: World, state: State, method: int, agent: int, time: float) -> float:
+@spliced
+def begin(world: World, state: State, method: Index, agent: int, time: float) -> float:
     """Let an agent begin a method, settle how it turns out, and return when it ends.
 
     The caller sees to it that the method has not begun and its window has opened, that the agent
     is free, and that `time` is `tidy` and never earlier than in the last call.
     """
-    facts, tally, laws = world.methods[method], state.tally[0], world.laws
-    key, which = tally["key"], facts["first_outcome"]
+    draw_luck(world, state, method)
+    return begin_drawn(world, state, method, agent, time)
+
+
+@kernel(inline=True)
+def draw_luck(world: World, state: State, method: Index) -> None:
+    """Draw a method's quality, duration and cost. Many in a row are faster than one at a time."""
+    facts, luck, laws = world.methods[method], state.luck[method], world.laws
+    key, which = state.tally[0]["key"], facts["first_outcome"]
     if facts["which_outcome"] >= 0:
         which += np.uint32(draw(laws, facts["which_outcome"], random_bits(key, method, OUTCOME)))
     outcome = world.outcomes[which]
-    quality = draw(laws, outcome["quality"], random_bits(key, method, QUALITY))
-    duration = draw(laws, outcome["duration"], random_bits(key, method, DURATION))
-    cost = draw(laws, outcome["cost"], random_bits(key, method, COST))
+    luck["quality"] = draw(laws, outcome["quality"], random_bits(key, method, QUALITY))
+    luck["duration"] = draw(laws, outcome["duration"], random_bits(key, method, DURATION))
+    luck["cost"] = draw(laws, outcome["cost"], random_bits(key, method, COST))
 
+
+@spliced
+def begin_drawn(world: World, state: State, method: Index, agent: int, time: float) -> float:
+    """Do the rest of `begin`, for a caller that has called `draw_luck` itself."""
+    facts, tally, luck = world.methods[method], state.tally[0], state.luck[method]
+    quality, duration, cost = luck["quality"], luck["duration"], luck["cost"]
     if facts["uses_resources"]:
         _apply_due_changes(state, time)
-    first_change, drawn_duration = tally["changes"], duration
+    first_change = tally["changes"]
     for effect in range(facts["first_effect"], facts["end_effect"]):
-        factors = _apply(world, state, method, world.effects[effect], time, drawn_duration)
+        factors = _apply(world, state, method, world.effects[effect], time, luck["duration"])
         quality, duration, cost = quality * factors[0], duration * factors[1], cost * factors[2]
     finish = tidy(time + duration)
     for change in range(first_change, tally["changes"]):
@@ -55,9 +78,9 @@ def begin(world: World, state: State, method: int, agent: int, time: float) -> f
     return finish
 
 
-@kernel(inline=True)
+@spliced
 def _apply(
-    world: World, state: State, method: int, number: int, time: float, duration: float
+    world: World, state: State, method: Index, number: int, time: float, duration: float
 ) -> tuple[float, float, float]:
     """Return the factors of one relation for a method that starts now."""
     relation, key, laws = world.relations[number], state.tally[0]["key"], world.laws

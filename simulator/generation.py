@@ -15,7 +15,7 @@ from taems.model import Model
 MAX_METHODS = 10_000
 MAX_RELATIONS = 20_000
 _KINDS = ("enables", "facilitates", "disables", "hinders")
-_REDUCE = {"min": np.min, "max": np.max, "sum": np.sum}
+_JOINS: dict[str, np.ufunc] = {"min": np.minimum, "max": np.maximum, "sum": np.add}
 _LARGEST_TASK_END = 6  # in methods; one relation on a larger task would decide too much
 _SAMPLES = 256
 
@@ -94,7 +94,7 @@ def _grow_tree(methods: int, rng: np.random.Generator) -> list[_Node]:
             continue
         tasks += 1
         node.name = f"t{tasks:0{width}}"
-        qafs = [qaf for qaf in _REDUCE if not node.parent or qaf != node.parent.qaf]
+        qafs = [qaf for qaf in _JOINS if not node.parent or qaf != node.parent.qaf]
         node.qaf = qafs[rng.integers(len(qafs))]
         parts = min(size, int(rng.integers(2, 6 if node.qaf == "sum" else 4)))
         sizes = 1 + rng.multinomial(size - parts, np.full(parts, 1 / parts))
@@ -114,7 +114,7 @@ def _balance(nodes: list[_Node], rng: np.random.Generator) -> None:
         if node.qaf is None:
             values = rng.uniform(0.3, 1.7, _SAMPLES) * (rng.random(_SAMPLES) < 0.8)
         else:
-            values = _REDUCE[node.qaf]([samples.pop(child) for child in node.children], axis=0)
+            values = _JOINS[node.qaf].reduce([samples.pop(child) for child in node.children])
         node.scale = np.count_nonzero(values) / values.sum() if values.any() else 1.0
         samples[node] = values * node.scale
     for node in nodes[1:]:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.splicing import spliced
 from simulator.state import State
 from simulator.world import World
 from taems.arrays import Floats, Ints
-from taems.kernels import kernel
 from taems.rules import total_quality
 
 
@@ -47,7 +47,7 @@ def new_log(world: World, episodes: int, *, events: bool = False, counters: int 
     )
 
 
-@kernel(inline=True)
+@spliced
 def record(world: World, state: State, log: Log, row: int) -> None:
     """End an episode: accumulate its tasks, and fill a row of the log."""
     events, first, runs = log.events, log.first_event[row], state.tally[0]["runs"]

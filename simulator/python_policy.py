@@ -16,7 +16,6 @@ from simulator.rounding import tidy_once
 from simulator.state import State, new_state, reset
 from simulator.world import World
 from taems.errors import TaemsError, did_you_mean
-from taems.kernels import kernel
 from taems.model import Model
 
 # A policy that is asked this often, with no method begun in between, will never end the episode.
@@ -134,21 +133,21 @@ class _Setting(NamedTuple):
 def _run(setting: _Setting, world: World, seed: int, first: int, log: Log) -> None:
     state = new_state(world)
     if not len(log.quality):  # the call that is meant for compiling
-        _reset(world, state, seed, 0)
-        _begin(world, state, 0, 0, 0.0)
-        _record(world, state, new_log(world, 1), 0)
+        reset(world, state, seed, 0)
+        begin(world, state, 0, 0, 0.0)
+        record(world, state, new_log(world, 1), 0)
     for row in range(len(log.quality)):
-        _reset(world, state, seed, first + row)
+        reset(world, state, seed, first + row)
         episode = _Episode(setting, world, state, (seed, first + row))
         episode.run()
-        _record(world, state, log, row)
+        record(world, state, log, row)
         log.counters[row, 0] = episode.messages
 
 
 class _Episode:
     def __init__(self, setting: _Setting, world: World, state: State, key: tuple[int, int]) -> None:
         self.setting, self.world, self.state, self.key = setting, world, state, key
-        self.time, self.messages, self.idle_choices = 0.0, 0, 0
+        self.time, self.runs, self.messages, self.idle_choices = 0.0, 0, 0, 0
         self.left = {agent: dict(methods) for agent, methods in setting.own.items()}
         self.views = {agent: Observation(setting.model, agent, self) for agent in setting.own}
         self.running: dict[str, tuple[str, Run]] = {}
@@ -207,8 +206,12 @@ class _Episode:
             raise self._fault(agent, f"chose {str(name)!r}, {self._why_not(agent, name)}")
         for able in model.methods[name].agents:
             del self.left[able][name]
-        numbers = model.index[name], self.setting.numbers[agent]
-        run = Run(self.time, *_begin(self.world, self.state, *numbers, self.time))
+        method = model.index[name]
+        state = self.state
+        finish = begin(self.world, state, method, self.setting.numbers[agent], self.time)
+        cost = state.runs["cost"][self.runs]
+        run = Run(self.time, float(finish), float(state.quality[method]), float(cost))
+        self.runs += 1
         self.running[agent], self.idle_choices = (name, run), 0
         self._call(agent, run.finish)
 
@@ -222,21 +225,3 @@ class _Episode:
     def _fault(self, agent: str, what: str) -> TaemsError:
         place = f"episode {self.key[1]}, time {self.time:g}"
         return TaemsError(f"{place}: the policy, for agent {agent!r}, {what}")
-
-
-@kernel()
-def _reset(world: World, state: State, seed: int, episode: int) -> None:
-    reset(world, state, seed, episode)
-
-
-@kernel()
-def _begin(
-    world: World, state: State, method: int, agent: int, time: float
-) -> tuple[float, float, float]:
-    finish = begin(world, state, method, agent, time)
-    return finish, state.quality[method], state.runs[state.tally[0]["runs"] - 1]["cost"]
-
-
-@kernel()
-def _record(world: World, state: State, log: Log, row: int) -> None:
-    record(world, state, log, row)

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from simulator.agenda import Agenda, Queues, follow, new_agenda, new_queues
-from simulator.chance import POLICY_SLOTS, random_bits
+from simulator.chance import POLICY_SLOTS, Key, Records, fraction, random_bits
 from simulator.log import Log, record
 from simulator.policies import BatchPolicy, Runner
 from simulator.state import State, new_state, reset
 from simulator.world import World
-from taems.arrays import Floats
+from taems.arrays import Ints
 from taems.distributions import mean
 from taems.kernels import kernel
 from taems.model import Model
@@ -22,16 +22,17 @@ SHARE_RUN = 0.8
 class RandomPolicy(BatchPolicy):
     """Runs each method with probability `SHARE_RUN`, and at least one in every episode.
 
-    Agents with little to do pause at random. Otherwise their methods would always come first, and
-    a relation aimed at them would never show in the log.
+    The k-th method of the order does not start before k times a pace, drawn for each episode.
+    Without that, an agent with little to do would always be done first, and a relation aimed at
+    its methods would never show in the log.
     """
 
     def prepare(self, model: Model, world: World) -> Runner:
-        return partial(_run, *_pauses(model, world))
+        return partial(_run, *_slowest_pace(model, world))
 
 
-def _pauses(model: Model, world: World) -> tuple[Floats, float]:
-    """Return each agent's longest pause in grains, and the grain: a power of ten."""
+def _slowest_pace(model: Model, world: World) -> tuple[float, float]:
+    """Return the pace in ticks, and the ticks in a unit of time: a power of ten."""
     durations = np.array(
         [
             math.fsum(o.probability * mean(o.duration or 0) for o in method.all_outcomes)
@@ -39,18 +40,16 @@ def _pauses(model: Model, world: World) -> tuple[Floats, float]:
         ]
     )
     choices = (world.methods["end_agent"] - world.methods["first_agent"]).astype(np.int64)
-    shares = np.repeat(1 / choices, choices)
-    counts = np.bincount(world.able, shares)
-    loads = np.bincount(world.able, shares * np.repeat(durations, choices))
+    loads = np.bincount(world.able, np.repeat(durations / choices, choices))
     delay = max((mean(relation.delay) for relation in model.relations), default=0.0)
     horizon = max(loads.max(), min(3, len(durations)) * durations.mean()) + 2 * delay
-    grain = 10.0 ** min(0, math.floor(math.log10(durations.mean() or delay or 1)))
-    return np.floor(2 * (horizon - loads).clip(0) / counts / grain), grain
+    ticks = 10.0 ** -np.floor(np.log10(durations.mean() or delay or 1)).clip(-15, 0)
+    return float(1.5 * horizon / len(durations) * ticks), float(ticks)
 
 
-def _run(longest: Floats, grain: float, world: World, seed: int, first: int, log: Log) -> None:
+def _run(pace: float, ticks: float, world: World, seed: int, first: int, log: Log) -> None:
     scratch = new_state(world), new_queues(world), new_agenda(world)
-    _run_randomly(world, *scratch, longest, grain, seed, first, log)
+    _run_randomly(world, *scratch, pace, ticks, seed, first, log)
 
 
 @kernel()
@@ -59,33 +58,40 @@ def _run_randomly(
     state: State,
     queues: Queues,
     agenda: Agenda,
-    longest_pause: Floats,
-    grain: float,
+    slowest_pace: float,
+    ticks: float,
     seed: int,
     first: int,
     log: Log,
 ) -> None:
-    order = agenda.order
     for row in range(len(log.quality)):
         reset(world, state, seed, first + row)
-        steps = attempt = 0
+        key, steps = state.tally[0]["key"], np.int64(0)
         while not steps:
-            key = random_bits(state.tally[0]["key"], attempt, POLICY_SLOTS)
-            attempt += 1
-            for method in range(len(world.methods)):
-                # One hash makes four choices: 24 bits for the place, and 13 or 14 for each other.
-                bits, facts = np.int64(random_bits(key, method, 0)), world.methods[method]
-                able = np.int64(facts["end_agent"]) - facts["first_agent"]
-                agent = world.able[np.uint32(facts["first_agent"] + ((bits & 0x1FFF) * able >> 13))]
-                rest = max(0, (bits >> 13 & 0x1FFF) - 0xFFF) / 0x1000  # none, half of the time
-                agenda.agent[method] = agent
-                agenda.pause[method] = np.ceil(rest * longest_pause[np.uint32(agent)]) * grain
-                # A shuffle from the inside out; a method that is left out lands past the end.
-                chosen = (bits >> 26 & 0x3FFF) < int(SHARE_RUN * 0x4000)
-                place = (bits >> 40 & 0xFFFFFF) * (steps + 1) >> 24
-                place = np.uint32(steps + (place - steps) * chosen)
-                order[np.uint32(steps)] = order[place]
-                order[place] = method
-                steps += chosen
+            key = random_bits(key, 0, POLICY_SLOTS)
+            steps = _shuffle(world.methods, world.able, agenda.order, agenda.agent, key)
+        pace = slowest_pace * fraction(key)
+        for step in range(steps):
+            agenda.start[np.uint32(agenda.order[step])] = np.floor(step * pace) / ticks
         follow(world, state, queues, agenda, steps)
         record(world, state, log, row)
+
+
+@kernel(inline=True)
+def _shuffle(methods: Records, able: Ints, order: Ints, agent: Ints, key: Key) -> np.int64:
+    """Choose the methods, their order and their agents, and return how many were chosen."""
+    steps = np.int64(0)
+    for method in range(len(methods)):
+        # One hash makes three choices: 16 bits for whether, 16 for who and 32 for when.
+        bits, facts = np.int64(random_bits(key, method, 0)), methods[method]
+        chosen = bits & 0xFFFF < int(SHARE_RUN * 0x10000)
+        choices = np.int64(facts["end_agent"]) - facts["first_agent"]
+        choice = (bits >> 16 & 0xFFFF) * choices >> 16
+        agent[method] = able[np.uint32(facts["first_agent"] + choice)]
+        # A shuffle from the inside out; a method that is left out lands past the end.
+        anywhere = (bits >> 32 & 0xFFFFFFFF) * (steps + 1) >> 32
+        place = np.uint32(steps + (anywhere - steps) * chosen)
+        order[np.uint32(steps)] = order[place]
+        order[place] = method
+        steps += chosen
+    return steps

@@ -9,13 +9,16 @@ from taems.kernels import kernel
 def tidy(value: float) -> float:
     """Round to nine decimals, but to at least 7 and at most 14 significant digits."""
     scale, size = 1e9, abs(value)
-    if (size * scale >= 1e14) | ((size * scale < 1e6) & (size > 0)):
-        if not 1e-15 < size < 1e14:  # no exact power of ten would do
+    if 1e-3 <= size < 1e5:
+        if value * 16 == np.rint(value * 16):  # the usual case, and it saves waiting for a division
             return value
+    elif 1e-15 < size < 1e14:
         while size * scale >= 1e14:
             scale /= 10
         while size * scale < 1e6:
             scale *= 10
+    else:  # no exact power of ten would do
+        return value
     return float(np.rint(value * scale)) / scale
 
 

@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.chance import Records, episode_key
+from simulator.chance import Index, Records, episode_key
+from simulator.splicing import spliced
 from simulator.world import World
 from taems.arrays import Floats, Ints
 from taems.kernels import kernel
 from taems.rules import NEVER, accumulate
 
 TALLY = np.dtype([("key", "u8"), ("runs", "i8"), ("changes", "i8")], align=True)
+LUCK = np.dtype([("quality", "f8"), ("duration", "f8"), ("cost", "f8")], align=True)
 RUN = np.dtype([("method", "u4"), ("agent", "u4"), ("cost", "f8")], align=True)
 CHANGE = np.dtype([("time", "f8"), ("resource", "i8"), ("amount", "f8")], align=True)
 _STALE = -NEVER
@@ -27,6 +29,7 @@ class State(NamedTuple):
     quality: Floats  # per node, as in `taems.rules`
     start: Floats
     finish: Floats
+    luck: Records  # per method, what it drew before relations act
     runs: Records  # the methods that have begun, in order
     levels: Floats  # per resource
     changes: Records  # changes of level that wait for a method to end
@@ -42,6 +45,7 @@ def new_state(world: World) -> State:
         np.zeros(nodes),
         np.zeros(nodes),
         np.zeros(nodes),
+        np.zeros(len(world.methods), LUCK),
         np.zeros(len(world.methods), RUN),
         np.zeros(len(world.resources)),
         np.zeros(len(world.effects) if len(world.resources) else 0, CHANGE),
@@ -50,7 +54,7 @@ def new_state(world: World) -> State:
     )
 
 
-@kernel(inline=True)
+@spliced
 def reset(world: World, state: State, seed: int, episode: int) -> None:
     """Start an episode in which nothing has run."""
     tally = state.tally[0]
@@ -98,7 +102,7 @@ def quality_at(world: World, state: State, node: int, time: float) -> float:
 
 
 @kernel(inline=True)
-def forget_above(world: World, state: State, method: int) -> None:
+def forget_above(world: World, state: State, method: Index) -> None:
     """Make `quality_at` look again at the tasks above a method that has begun."""
     node, top = np.int64(method), 0
     while True:
