@@ -27,7 +27,8 @@ def combine(parts: Sequence[Traces]) -> Traces:
     check_cells(source, sum(map(len, parts)), len(methods), entries=sum(p.ran.size for p in parts))
     same_kind = len({part.label_kind for part in parts}) == 1
     same_source = len({part.source for part in parts}) < len(parts)
-    labels, bad_cells = [], {}
+    labels = []
+    bad_cells: dict[tuple[str | None, Any], str] = {}
     for number, part in enumerate(parts, 1):
         before = "" if same_kind or part.label_kind == "episode" else f"on {part.label_kind} "
         after = f" of input {number}" if same_source else f" of {part.source}"

@@ -20,7 +20,6 @@ from taems.traces.text import Text
 _SEPARATORS = "\t;,|"
 _HEAD_ROWS, _SAMPLE_CHARACTERS = 100, 4000
 _COMMA_IN_NUMBER = re.compile(r"\W{0,3}[\d. ]*\d,\d[\d,.]*([eE][+-]?\d+)?\W{0,3}")
-_WHOLE = re.compile(r"0|[1-9][0-9]{0,17}")
 _PLAIN_NUMBER = re.compile(r"(-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?)?")
 _SURE_POINT = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))")
 
@@ -49,7 +48,7 @@ def read_delimited(text: Text, source: str, known: Collection[str], options: Rea
     first_line = head[at + 1][0]
     spaced_quotes = f'{separator} "' in start
     if spaced_quotes or not _parse_quickly(sheet, text, separator, first_line, body, options):
-        _parse_with_care(sheet, islice(_rows(text, source, separator), at + 1, None))
+        _parse_with_care(sheet, _rows(text, source, separator, first_line))
     return sheet
 
 
@@ -72,28 +71,29 @@ def _separator(text: str, given: str | None) -> str:
         return max(",;\t|", key=sample.partition("\n")[0].count)
 
 
-def _rows(text: Text, source: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(
-        map(bytes.decode, text.rewound()), delimiter=separator, skipinitialspace=True
-    )
-    line = 1
+def _rows(text: Text, source: str, separator: str, first: int = 1) -> Iterator[Row]:
+    """Yield rows from line `first` on. Below the header, a quote left open is an error."""
+    lines = map(bytes.decode, islice(text.rewound(), first - 1, None))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=first > 1)
+    line = first
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error as error:
-        raise TaemsError(f"{source}, line {line}: {error}; is a quote left open?") from error
+        cause = str(error).partition(" - ")[0]
+        raise TaemsError(f"{source}, line {line}: {cause}; is a quote left open?") from error
 
 
 def _header_row(rows: list[list[str]], known: Collection[str]) -> int:
     """Return the first well-filled row among those with the most names that we look for."""
     filled = [sum(map(bool, cells)) for cells in rows]
     usual = statistics.median([count for count in filled if count] or [0])
+    width = statistics.median([len(cells) for cells in rows if any(cells)] or [0])
 
-    def merit(row: int) -> tuple[bool, int]:
-        cells = set(rows[row]) if row < 30 or filled[row] < 200 else set()
-        names = {folded(cell) for cell in cells if not _PLAIN_NUMBER.fullmatch(cell)}
-        return filled[row] > usual / 2, len(names.intersection(known))
+    def merit(row: int) -> tuple[bool, int, bool]:
+        names = {folded(cell) for cell in set(rows[row]) if not _PLAIN_NUMBER.fullmatch(cell)}
+        return filled[row] > usual / 2, len(names.intersection(known)), len(rows[row]) >= width
 
     return max(range(len(rows)), key=merit)
 
@@ -111,8 +111,10 @@ def _parse_quickly(
     samples += [()] * (len(sheet.headers) - len(samples))
     if len(samples) > len(sheet.headers):
         return False
-    guessed = _column_types(sheet, samples, options)
-    for types in (guessed, [pl.String] * len(guessed)):
+    quoted = any(b'"' in block for block in text.blocks(first_line))
+    as_text: list[type[pl.DataType]] = [pl.String] * len(samples)
+    # Polars panics at a lone quote where it expects a number.
+    for types in [as_text] if quoted else [_column_types(sheet, samples, options), as_text]:
         try:
             frame = pl.read_csv(
                 text.rewound(),
@@ -125,7 +127,7 @@ def _parse_quickly(
         except pl.exceptions.PolarsError:
             continue
         sheet.columns = frame.get_columns()
-        sheet.places = _lines(frame, first_line, text)
+        sheet.places = _lines(frame, first_line, quoted=quoted)
         return True
     return False
 
@@ -141,18 +143,16 @@ def _column_types(
             sheet.decimal is None
             and (not sheet.may_group_by_points or any(map(_SURE_POINT.fullmatch, cells)))
         )
-        if role == "episode":
-            types.append(pl.Int64 if all(map(_WHOLE.fullmatch, cells)) else pl.String)
-        elif role in ("method", "agent") or not points_are_decimal:
+        if role in ("episode", "method", "agent") or not points_are_decimal:
             types.append(pl.String)
         else:
             types.append(pl.Float64 if all(map(_PLAIN_NUMBER.fullmatch, cells)) else pl.String)
     return types
 
 
-def _lines(frame: pl.DataFrame, first: int, text: Text) -> Ints | range:
+def _lines(frame: pl.DataFrame, first: int, *, quoted: bool) -> Ints | range:
     """Number the rows, allowing for line breaks inside quotes."""
-    if pl.String in frame.dtypes and any(b'"' in block for block in text.blocks()):
+    if quoted:
         counts = pl.col(pl.String).str.count_matches("\n", literal=True)
         breaks = frame.select(pl.sum_horizontal(counts)).to_series().to_numpy().astype(np.int64)
         if breaks.any():
@@ -173,8 +173,6 @@ def _parse_with_care(sheet: Sheet, rows: Iterator[Row]) -> None:
                     f"{sheet.source}, line {line}: {len(cells)} cells, but the header has {width}; "
                     "put quotes around a cell that holds the separator, or give --separator"
                 )
-            if len(cells) < width and cells and "\n" in cells[-1]:
-                raise TaemsError(f"{sheet.source}, line {line}: a quote is never closed")
             cells[:] = cells[:width] + [""] * (width - len(cells))
         frames.append(pl.DataFrame([cells for _, cells in block], schema, orient="row"))
         lines.append(np.array([line for line, _ in block], np.int64))

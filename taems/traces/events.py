@@ -7,7 +7,13 @@ import polars as pl
 
 from taems.errors import TaemsError, count_of, some_of
 from taems.traces.data import Traces
-from taems.traces.keys import Episodes, episode_ids, group_episodes, number_names
+from taems.traces.keys import (
+    Episodes,
+    episode_ids,
+    group_episodes,
+    number_names,
+    without_unnumbered,
+)
 from taems.traces.limits import check_cells
 from taems.traces.names import folded, is_unnamed
 from taems.traces.numbers import has_numbers, read_numbers
@@ -30,7 +36,7 @@ def read_events(
     check_cells(sheet.source, len(episodes), len(methods), entries=len(sheet))
     quality = read_numbers(sheet, where["quality"])
     _check_qualities(sheet, where["quality"], quality.cells, method)
-    timed = {name: where[name] for name in ("start", "finish") if name in where}
+    timed: dict[str, int] = {name: where[name] for name in ("start", "finish") if name in where}
     columns = {"quality": quality.cells}
     columns |= read_times(sheet, timed, episodes, options.get("dates"))
     if "cost" in where:
@@ -95,22 +101,18 @@ def _find_columns(sheet: Sheet, target: str | None, *, own_totals: bool) -> dict
 
 
 def _episodes(sheet: Sheet, where: dict[str, int]) -> Episodes:
-    ids = episode_ids(sheet.columns[where["episode"]])
-    if ids.has_nulls():
-        no_id = ids.is_null().to_numpy()
+    column = where["episode"]
+    episodes = group_episodes(sheet.columns[column])
+    if episodes.ids.has_nulls():
+        no_id = episode_ids(sheet.columns[column]).is_null().to_numpy()
         if (lost := no_id & ~is_blank(sheet.columns[where["method"]])).any():
-            raise sheet.fault(
-                int(lost.argmax()), "this event has no episode id; every row needs one"
-            )
-        sheet.skip(no_id, "without an episode or a method")
-        ids = ids.drop_nulls()
-    if ids.is_empty():
-        raise TaemsError(f"{sheet.source}: no row has an episode id")
-    episodes = group_episodes(ids)
-    header = sheet.headers[where["episode"]].strip()
-    if not ids.dtype.is_integer() and header in episodes.ids:
+            cause = "this event has no episode id; every row needs one"
+            raise sheet.fault(int(lost.argmax()), cause)
+        episodes = without_unnumbered(sheet, column)
+    header = sheet.headers[column].strip()
+    if not episodes.ids.dtype.is_integer() and header in episodes.ids:
         raise sheet.fault(
-            int((ids == header).arg_true()[0]),
+            episodes.rows((episodes.ids == header).arg_true()[0])[0],
             "the header is here again; pass logs as separate files, since each has its own ids",
         )
     return episodes

@@ -21,7 +21,9 @@ def spelt(names: Sequence[str], layout: Layout, *, spreadsheet: bool = False) ->
 def event_frame(batch: Batch, methods: Sequence[str], agents: Sequence[str]) -> pl.DataFrame:
     """Return a row per event, and one without a method for an episode in which nothing ran."""
     columns = {
-        name: pl.Series(values) for name in ABSENT if (values := getattr(batch, name)) is not None
+        name: pl.Series(values, nan_to_null=True)
+        for name in ABSENT
+        if (values := getattr(batch, name)) is not None
     }
     columns["method"] = _named(batch.method, methods)
     if batch.agent is not None:
@@ -65,7 +67,9 @@ def traces_frame(traces: Traces, layout: Layout) -> pl.DataFrame:
     else:
         frame = event_frame(batch, methods, spelt(traces.agents, layout))
     labels = traces.labels if traces.labels.dtype.kind in "iu" else traces.labels.tolist()
-    return frame.with_columns(episode=pl.Series(labels).gather(frame["episode"])).fill_nan(None)
+    target = frame.get_columns()[-1]
+    ids = pl.Series("episode", labels).gather(frame["episode"])
+    return frame.replace_column(0, ids).replace_column(frame.width - 1, target.fill_nan(None))
 
 
 def _named(indices: NDArray[np.integer[Any]], names: Sequence[str]) -> pl.Series:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from taems.errors import TaemsError
+from taems.errors import TaemsError, count_of
 from taems.traces.sheet import Sheet
 
 
@@ -40,7 +40,7 @@ def polars_sheet(frame: pl.DataFrame, source: str, *, first: int) -> Sheet:
 
 def _simplified(column: pl.Series) -> pl.Series:
     """Leave only numbers, times and text."""
-    kind = column.dtype
+    kind, column = column.dtype, column.alias("")  # Polars takes a name such as * for a pattern
     if kind.is_numeric() or kind.is_temporal() or kind in (pl.String, pl.Boolean):
         return column
     if kind in (pl.Categorical, pl.Enum, pl.Null):
@@ -58,7 +58,9 @@ def _array_columns(array: NDArray[Any], names: Sequence[str] | None) -> list[tup
     if names is None:
         names = [*(f"x{column}" for column in range(array.shape[1] - 1)), "quality"]
     if len(names) != array.shape[1]:
-        raise TaemsError(f"the array has {array.shape[1]} columns, but {len(names)} names")
+        raise TaemsError(
+            f"the array has {array.shape[1]} columns, but {count_of(len(names), 'name')}"
+        )
     return list(zip(names, array.T, strict=True))
 
 
@@ -80,7 +82,10 @@ def _from_pandas(column: Any) -> Any:
         return column.to_numpy()
     if column.dtype.kind == "f":
         return column.to_numpy(column.dtype.numpy_dtype, na_value=np.nan)
-    codes, values = column.factorize()
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # cells such as lists
+        return _from_objects(column.tolist())
     return _from_objects([*values, None]).gather(codes)
 
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from taems.traces.limits import check_cells
 from taems.traces.sheet import Sheet
 from taems.traces.text import Text
 
+_HEAD_LINES, _MOST_SPARSE, _EXACT_DIGITS = 200, 20, 13
+
 
 def read_json(text: Text, source: str) -> Sheet:
     """Read UTF-8 text with an object on each line, or with one list of objects."""
@@ -24,22 +27,41 @@ def read_json(text: Text, source: str) -> Sheet:
 
 
 def _parse_quickly(text: Text, source: str) -> Sheet | None:
-    """Parse flat objects with Polars; return None if it refuses or must not see them."""
-    lines, objects, lists = text.count(b"\n{[")
+    """Parse with Polars; return None if it refuses the text, or must not see it."""
+    lines, objects, lists, keys, *nulls = text.count(b"\n", b"{", b"[", b'":', b":null", b": null")
     lines += not text.ends_with_newline()
     if (objects != lines or lists) and _deepest_line(text) > 50:  # Polars recurses without a limit
         return None
-    next(_lines(text, source), None)  # Polars lets a repeated key pass
+    head = _from_records(source, len(text), islice(_lines(text, source), _HEAD_LINES))
+    if len(head.headers) * lines > _MOST_SPARSE * keys:  # Polars is quadratic in rare keys
+        return None
     try:
-        schema = pl.scan_ndjson(text.rewound(), infer_schema_length=None).collect_schema()
-        check_cells(source, lines, len(schema), entries=len(text))
-        sheet = polars_sheet(pl.read_ndjson(text.rewound(), schema=schema), source, first=1)
+        frame = _guided_by(head, text)
+        if frame is None or sum(map(pl.Series.count, frame)) != keys - sum(nulls):
+            schema = pl.scan_ndjson(text.rewound(), infer_schema_length=None).collect_schema()
+            check_cells(source, lines, len(schema), entries=len(text))
+            frame = pl.read_ndjson(text.rewound(), schema=schema)
     except pl.exceptions.PolarsError:
         return None
+    sheet = polars_sheet(frame, source, first=1)
     sheet.place_kind = "line"
     if len(sheet) != lines:
         sheet.places = np.flatnonzero([not line.isspace() for line in text.rewound()]) + 1
     return sheet
+
+
+def _guided_by(head: Sheet, text: Text) -> pl.DataFrame | None:
+    """Parse in one pass, with the keys of the first lines. Other keys and values may get lost."""
+    try:
+        types = pl.scan_ndjson(text.rewound(), infer_schema_length=len(head)).collect_schema()
+        for key, cells in zip(head.headers, head.columns, strict=True):
+            # Polars would cut the fraction off a later number.
+            if types[key].is_integer():
+                small = (cells.str.len_bytes() < _EXACT_DIGITS).all()
+                types[key] = pl.Float64() if small else pl.String()
+        return pl.read_ndjson(text.rewound(), schema=types)
+    except pl.exceptions.PolarsError:
+        return None
 
 
 def _deepest_line(text: Text) -> int:

@@ -9,7 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from taems.arrays import Ints
+from taems.errors import TaemsError
 from taems.traces.names import name_in
+from taems.traces.sheet import Sheet
 
 _NAMES_SAMPLED = 20_000
 
@@ -63,24 +65,44 @@ def episode_ids(column: pl.Series) -> pl.Series:
         return column.cast(pl.Int64)
     if column.dtype.is_float():
         column = column.fill_nan(None)
+    if column.dtype == pl.String and (numbers := _whole_numbers(column)) is not None:
+        return numbers
     ids = column.cast(pl.String).str.strip_chars().replace("", None)
-    if ids.head(100).str.contains(r"^(0|-?[1-9]\d*)(\.0)?$").all():
-        bare = ids.str.strip_suffix(".0")
-        numbers = bare.cast(pl.Int64, strict=False)
-        if numbers.cast(pl.String).eq_missing(bare).all():
-            return numbers
-    return ids
+    numbers = _whole_numbers(ids.str.strip_suffix(".0"))
+    return ids if numbers is None else numbers
 
 
-def group_episodes(ids: pl.Series) -> Episodes:
-    """Group rows by their ids, none of which is null."""
-    lengths, runs = ids.rle().struct.unnest().get_columns()
-    bounds = _bounds(lengths)
-    if runs.is_sorted() or runs.n_unique() == len(runs):
-        return Episodes(runs, bounds, None)
+def _whole_numbers(texts: pl.Series) -> pl.Series | None:
+    """Return numbers only if nothing is lost, as the zeros of `007` would be."""
+    numbers = texts.cast(pl.Int64, strict=False)
+    if numbers.null_count() > texts.null_count():
+        return None
+    return numbers if numbers.cast(pl.String).eq_missing(texts).all() else None
+
+
+def group_episodes(column: pl.Series) -> Episodes:
+    """Group rows by the ids in a column. Rows without one form an episode whose id is null."""
+    lengths, runs = column.rle().struct.unnest().get_columns()
+    runs = episode_ids(runs)
+    if all_distinct(runs):
+        return Episodes(runs, _bounds(lengths), None)
+    ids = runs.gather(np.repeat(np.arange(len(runs)), lengths.to_numpy()))
     rows = pl.DataFrame({"id": ids}).with_row_index("row").group_by("id", maintain_order=True).all()
     order = rows["row"].explode().to_numpy().astype(np.int64)
     return Episodes(rows["id"], _bounds(rows["row"].list.len()), order)
+
+
+def without_unnumbered(sheet: Sheet, column: int) -> Episodes:
+    """Skip the rows that have no episode id, and group the others."""
+    sheet.skip(episode_ids(sheet.columns[column]).is_null().to_numpy(), "without an episode id")
+    if not len(sheet):
+        raise TaemsError(f"{sheet.source}: no row has an episode id")
+    return group_episodes(sheet.columns[column])
+
+
+def all_distinct(ids: pl.Series) -> bool:
+    """Tell whether no id repeats; quickly where they rise."""
+    return bool((ids[1:] > ids[:-1]).all(ignore_nulls=False)) or ids.n_unique() == len(ids)
 
 
 def _bounds(lengths: pl.Series) -> Ints:

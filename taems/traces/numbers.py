@@ -49,7 +49,7 @@ def read_numbers(sheet: Sheet, column: int) -> Numbers:
     elif cells.dtype in (pl.Float32, pl.Float16, pl.Decimal):
         cells = cells.cast(pl.String)  # the decimals that they stand for
     cells = cells.cast(pl.Float64)
-    if np.isfinite(cells.sum()):
+    if np.isfinite(float(cells.sum())):
         return Numbers(cells, np.empty(0, np.int64))
     infinite = cells.is_infinite().fill_null(False)
     return Numbers(cells.set(infinite, None), infinite.arg_true().to_numpy().astype(np.int64))

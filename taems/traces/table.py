@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from taems.arrays import Ints
 from taems.errors import TaemsError, some_of
 from taems.traces.data import Traces
-from taems.traces.keys import episode_ids
+from taems.traces.keys import all_distinct, episode_ids
 from taems.traces.names import is_unnamed
 from taems.traces.numbers import Numbers, floats, read_numbers
 from taems.traces.options import ReadOptions
@@ -47,7 +47,7 @@ def read_table(
         for first in range(0, len(sheet), _ROWS_PER_BLOCK):
             rows = slice(first, first + _ROWS_PER_BLOCK)
             cells = numbers.cells[rows]
-            cells = cells.fill_nan(None) if np.isnan(cells.sum()) else cells
+            cells = cells.fill_nan(None) if np.isnan(float(cells.sum())) else cells
             ran[place, rows] = cells.is_not_null().to_numpy()
             quality[place, rows] = cells.fill_null(0.0).to_numpy()
         ran[place, numbers.bad], quality[place, numbers.bad] = True, np.nan
@@ -91,9 +91,9 @@ def _target_column(sheet: Sheet, target: str | None) -> int:
 
 def _labels(sheet: Sheet, id_column: int | None) -> tuple[NDArray[Any], str]:
     """Use the episode ids if they tell all rows apart."""
-    if id_column is not None and not (ids := episode_ids(sheet.columns[id_column])).has_nulls():
-        rising = bool((ids[1:] > ids[:-1]).all())
-        if rising or ids.n_unique() == len(ids):
+    if id_column is not None:
+        ids = episode_ids(sheet.columns[id_column])
+        if not ids.has_nulls() and all_distinct(ids):
             return ids.to_numpy(), "episode"
     return sheet.place_array(), sheet.place_kind
 

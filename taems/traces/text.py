@@ -1,7 +1,6 @@
 """A file's content as UTF-8, left on disk where it already is that."""
 
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -12,7 +11,6 @@ from taems.errors import TaemsError
 
 # Given every code page, detection takes most short Western files for something else.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_LONE_RETURN = re.compile(rb"\r[^\n]")
 _BLOCK = 1 << 18
 
 
@@ -40,19 +38,25 @@ class Text:
         self._file.seek(-1, io.SEEK_END)
         return self._file.read(1) == b"\n"
 
-    def blocks(self) -> Iterator[bytes]:
-        """Yield the content in pieces that fit in the cache."""
+    def blocks(self, first_line: int = 1) -> Iterator[bytes]:
+        """Yield the content in pieces of whole lines, small enough for the cache."""
         file = self.rewound()
+        for _ in range(first_line - 1):
+            file.readline()
         while block := file.read(_BLOCK):
-            yield block
+            yield block + file.readline()
 
-    def count(self, characters: bytes) -> list[int]:
-        """Return how often each of these bytes occurs."""
-        counts = np.zeros(len(characters), np.int64)
+    def count(self, *patterns: bytes) -> list[int]:
+        """Return how often each pattern occurs, several times quicker than `bytes.count`."""
+        counts = [0] * len(patterns)
         for block in self.blocks():
-            codes = np.frombuffer(block, np.uint8)
-            counts += [np.count_nonzero(codes == character) for character in characters]
-        return [int(count) for count in counts]
+            codes = np.frombuffer(block + bytes(max(map(len, patterns))), np.uint8)
+            for place, pattern in enumerate(patterns):
+                found = codes[: len(block)] == pattern[0]
+                for shift, code in enumerate(pattern[1:], 1):
+                    found &= codes[shift : shift + len(block)] == code
+                counts[place] += int(np.count_nonzero(found))
+        return counts
 
 
 def as_utf8(file: BinaryIO, source: str, encoding: str | None) -> tuple[Text, str]:
@@ -61,7 +65,7 @@ def as_utf8(file: BinaryIO, source: str, encoding: str | None) -> tuple[Text, st
     if encoding or not all(block.isascii() and b"\0" not in block for block in text.blocks()):
         decoded, encoding = _decoded(text.rewound().read(), source, encoding)
         text = Text(io.BytesIO(decoded.removeprefix("\ufeff").encode()))
-    if _LONE_RETURN.search(text.head()):
+    if text.head().count(b"\r") > 2 * text.head().count(b"\n"):
         data = text.rewound().read()
         text = Text(io.BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")))
     return text, encoding or "ascii"

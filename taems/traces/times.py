@@ -21,6 +21,7 @@ _DATES = {
 }
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p")
 _TIMESTAMP = re.compile(r".*\d:\d\d.*|\d+[-/.]\d+[-/.]\d+|.*[A-Za-z]{3}.*\d{2}")
+_YEAR_1000 = -970 * 365 * 86_400 * 10**6
 _HALF_A_DAY = 12 * 3600
 
 
@@ -138,18 +139,18 @@ def _check_zones(sheet: Sheet, columns: list[int]) -> None:
 
 
 def _instants(cells: pl.Series, order: str) -> pl.Series:
-    """Return nanoseconds, or null. An empty `order` reads times of day."""
+    """Return microseconds, or null. An empty `order` reads times of day."""
     if cells.dtype == pl.String:
         return _parse(cells, order)
     if cells.dtype in (pl.Duration, pl.Time):
-        return cells.cast(pl.Duration("ns")).to_physical()
-    return cells.dt.epoch("ns")
+        return cells.cast(pl.Duration("us")).to_physical()
+    return cells.dt.epoch("us")
 
 
 def _parse(cells: pl.Series, order: str) -> pl.Series:
     cells = cells.str.strip_chars().str.replace(r"UTC$", "Z")
     if not order:
-        clocks = [cells.str.to_time(clock, strict=False).to_physical() for clock in _CLOCKS]
+        clocks = [cells.str.to_time(clock, strict=False).to_physical() // 1000 for clock in _CLOCKS]
         return pl.select(pl.coalesce(clocks)).to_series()
     endings = ["", *(gap + clock for gap in (" ", "T", ", ") for clock in _CLOCKS)]
     formats = [d + end + zone for d in _DATES[order] for end in endings for zone in ("", "%#z")]
@@ -172,14 +173,16 @@ def _best_format(sample: pl.Series, formats: list[str]) -> str | None:
 
 
 def _stamps(cells: pl.Expr, format_: str) -> pl.Expr:
-    return cells.str.to_datetime(format_, time_unit="ns", strict=False, cache=False).dt.epoch("ns")
+    stamps = cells.str.to_datetime(format_, time_unit="us", strict=False, cache=False)
+    micros = stamps.dt.epoch("us")
+    return pl.when(micros > _YEAR_1000).then(micros)  # %Y would take the 31 of 31.01.24
 
 
 def _since_start(instants: list[pl.Series], episodes: Episodes) -> Floats:
-    """Subtract whole nanoseconds, since a float cannot hold them beside the date."""
+    """Subtract whole microseconds, since a float cannot hold them beside the date."""
     never = np.iinfo(np.int64).max
     values = np.array([column.fill_null(never).to_numpy() for column in instants])
     origin = np.minimum.reduceat(
         episodes.grouped(pl.Series(values.min(0))).to_numpy(), episodes.bounds[:-1]
     )
-    return np.where(values == never, np.nan, (values - origin[episodes.of_row]) / 1e9)
+    return np.where(values == never, np.nan, (values - origin[episodes.of_row]) / 1e6)

@@ -7,7 +7,7 @@ import polars as pl
 
 from taems.arrays import Floats, Ints
 from taems.errors import TaemsError, count_of, some_of
-from taems.traces.keys import Episodes, episode_ids, group_episodes
+from taems.traces.keys import Episodes, without_unnumbered
 from taems.traces.names import is_unnamed
 from taems.traces.numbers import Numbers, floats, has_numbers, read_numbers
 from taems.traces.options import WhichTotal
@@ -88,10 +88,7 @@ def totals_from(
         usual = "episode_quality" if sheet.has("episode_quality") else "quality"
         purpose = "for the totals (name it with --target)"
         column = sheet.require(target or usual, purpose, exact_first=target is not None)
-    sheet.skip(episode_ids(sheet.columns[id_column]).is_null().to_numpy(), "without an episode id")
-    if not len(sheet):
-        raise TaemsError(f"{sheet.source}: no row has an episode id")
-    episodes = group_episodes(episode_ids(sheet.columns[id_column]))
+    episodes = without_unnumbered(sheet, id_column)
     return episodes.ids, totals_in(sheet, column, episodes, which)
 
 
