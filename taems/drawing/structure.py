@@ -14,6 +14,7 @@ from taems.qafs import ORDERED_QAFS
 # Past these, a top-down tree is too wide to read, and the cost of its layout grows steeply.
 _TOP_DOWN_WIDTH = 2400
 _TOP_DOWN_PARTS = 150
+_RELATION_WIDTH = 100
 
 _INDENT = 30
 _ROW_HEIGHT = 22
@@ -27,6 +28,7 @@ def model_graph(model: Model, marks: Mapping[str, str]) -> Graph:
     looks = node_looks(model, marks)
     edges = len(model.relations) + sum(len(task.subtasks) for task in model.tasks.values())
     width = sum(text_width(looks[name].title) + 40 for name in model.methods)
+    width = max(width, _RELATION_WIDTH * len(model.relations))
     small = width <= _TOP_DOWN_WIDTH and len(looks) + edges <= _TOP_DOWN_PARTS
     return (_top_down if small else _indented)(model, looks)
 
@@ -41,18 +43,23 @@ def _top_down(model: Model, looks: dict[str, Look]) -> Graph:
         title, captions, style = looks[name]
         if task := model.tasks.get(name):
             style = style | {"margin": 0.02, "ordering": "out" if task.qaf in ORDERED_QAFS else ""}
+        elif name in model.resources:
+            style = style | {"margin": 0, "group": ""}
         nodes[name] = graph.node(label=captioned(title, captions), **style)
     for name, task in model.tasks.items():
         for child in task.subtasks:
             graph.edge(nodes[name], nodes[child])
     for relation in model.relations:
-        # The label is a node below both ends. With labels on arcs across the tree, Graphviz lets
-        # them overlap, and at times loses an arc.
+        # The label is a node below the tree's nodes and above the resources. With labels on arcs
+        # across the tree, Graphviz lets them overlap, and at times loses an arc.
         style = relation_style(relation)
         words = {"shape": "plain", "fontsize": SMALL_FONT_SIZE, "group": ""}
         label = graph.node(label=relation.kind, **style | words)
-        graph.edge(nodes[relation.source], label, **style)
-        graph.edge(nodes[relation.target], label, dir="back", **style)
+        for end, arrowed in ((relation.source, False), (relation.target, True)):
+            if end in model.resources:
+                graph.edge(label, nodes[end], dir="forward" if arrowed else "none", **style)
+            else:
+                graph.edge(nodes[end], label, dir="back" if arrowed else "none", **style)
     return graph
 
 
@@ -95,7 +102,7 @@ def _add_row(graph: Graph, look: Look, depth: int, ports: int) -> _Placed:
     height = max(_ROW_HEIGHT, ports * _PORT_PITCH)
     middle = graph.extent[1] + _ROW_GAP + height / 2
     style = look.style
-    if style["shape"] == "ellipse":  # a long ellipse would not hold its text
+    if style["shape"] != "box":  # long, flat shapes with slanted sides would not hold their text
         style = style | {"shape": "box", "style": f"{style['style']},rounded"}
     node = graph.box((left, middle), width, height, label=label, **style)
     return _Placed(node, left, left + width, middle, height)

@@ -70,7 +70,9 @@ def test_dot_file_has_the_edges_of_the_model(model, tmp_path):
     graph = pygraphviz.AGraph(string=(tmp_path / "m.dot").read_text("utf-8"))
     edges = {tuple(n.attr["tooltip"].split(":")[0] for n in edge) for edge in graph.edges()}
     assert {(t, child) for t, task in model.tasks.items() for child in task.subtasks} <= edges
-    arrows = [edge[0].attr["tooltip"] for edge in graph.edges() if edge.attr["dir"] == "back"]
+    heads = {"back": 0, "forward": 1}
+    arrowed = [edge for edge in graph.edges() if edge.attr["dir"] in heads]
+    arrows = [edge[heads[edge.attr["dir"]]].attr["tooltip"] for edge in arrowed]
     assert sorted(tip.split(":")[0] for tip in arrows) == ["choose", "fuel", "see_b"]
 
 
