@@ -1,5 +1,6 @@
 """The `taems` command: finds the subcommands, and turns failures into exit statuses."""
 
+import gc
 import importlib
 import importlib.util
 import inspect
@@ -43,12 +44,16 @@ Examples:
 
 def main() -> None:
     """Run the command line as a process of its own."""
+    # Importing and compiling make many objects and little garbage. Looking for it less often, and
+    # not at all on exit, saves a quarter of a short run.
+    gc.set_threshold(100_000)
     # Unwinding lets a half-written file be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         run(sys.argv[1:])
     finally:
         _drop_unwritable_output()
+        gc.freeze()
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
