@@ -14,6 +14,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from taems.collector import collection_paused
 from taems.errors import did_you_mean
 
 if TYPE_CHECKING:
@@ -109,6 +110,12 @@ class Frozen(BaseModel):
 
 class Document(Frozen):
     """What a whole file holds. It prints as an outline, and draws itself in a notebook."""
+
+    @classmethod
+    def model_validate(cls, obj: Any, **options: Any) -> Self:
+        """Return plain data as a validated document."""
+        with collection_paused():
+            return super().model_validate(obj, **options)
 
     def __str__(self) -> str:
         from taems.drawing.outline import outline

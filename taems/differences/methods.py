@@ -63,18 +63,15 @@ class MethodDifferences:
 
     def distributions(self) -> Iterator[str]:
         """Report quality, duration and cost, the largest change first, then how they co-vary."""
-        amounts = {
-            name: {measure: [_amount(method, measure) for method in pair] for measure in MEASURES}
-            for name, pair in self._shared.items()
-            if pair[0] != pair[1]
-        }
+        unequal = {name: pair for name, pair in self._shared.items() if pair[0] != pair[1]}
+        for measure in MEASURES:
+            stated = {n: tuple(bool(_amount(m, measure)) for m in p) for n, p in unequal.items()}
+            yield from self._left_out(measure, stated)
         changes, close = [], set()
         linked: list[str] = []
-        for measure in MEASURES:
-            stated = {name: tuple(map(bool, both[measure])) for name, both in amounts.items()}
-            yield from self._left_out(measure, stated)
-        for name, by_measure in amounts.items():
-            known = {m: (a, b) for m, (a, b) in by_measure.items() if a and b}
+        for name, pair in unequal.items():
+            amounts = {measure: [_amount(m, measure) for m in pair] for measure in MEASURES}
+            known = {measure: (a, b) for measure, (a, b) in amounts.items() if a and b}
             for measure, (first, second) in known.items():
                 if not self.tolerance.allows(first, second):
                     gap = first.distance(second) / max(first.size, second.size)

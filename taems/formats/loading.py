@@ -6,6 +6,7 @@ import re
 from importlib import resources
 from pathlib import Path
 
+from taems.collector import collection_paused
 from taems.errors import TaemsError, did_you_mean
 from taems.files import FilePath, file_errors, write_text
 from taems.formats.limits import MAX_FILE_BYTES
@@ -19,6 +20,7 @@ PlanSource = Plan | FilePath
 _STARTS_LIKE_TTAEMS = re.compile(r"(?:\s+|[%#][^\r\n]*)*+[(;]")
 
 
+@collection_paused()
 def load(path: FilePath) -> Model | Plan:
     """Read a model or a plan from a file, or an example model by its name, such as `p5`."""
     text = _read_text(path)
@@ -45,6 +47,7 @@ def load_plan(source: PlanSource | Model) -> Plan:
     return content
 
 
+@collection_paused()
 def save(
     content: Model | Plan, path: FilePath, *, approximate: bool = False, source: str | None = None
 ) -> tuple[str, ...]:

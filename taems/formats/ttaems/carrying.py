@@ -41,15 +41,17 @@ class Baggage:
 
     def add(self, form: Form) -> None:
         """Take a field, or the entries of a `spec_attributes`."""
+        self._sort(form)
+        if hidden := self.ours.pop(_HIDDEN, None):
+            for inner in parse(hidden):
+                self._sort(inner)
+
+    def _sort(self, form: Form) -> None:
         if form.key != "spec_attributes":
             self.fields.append(form)
             return
         for entry in form.forms:
-            if entry.head == _HIDDEN:
-                hidden = self.of_text(_decode(entry, str))
-                self.fields += hidden.fields
-                self.attributes += hidden.attributes
-            elif entry.head in _OURS:
+            if entry.head in _OURS:
                 self.ours[entry.head] = _decode(entry, list if entry.head == ORIGINAL else str)
             else:
                 self.attributes.append(entry)
@@ -109,6 +111,7 @@ def _encode(value: object) -> str:
 def _decode(entry: Form, kind: type) -> Any:
     try:
         value = json.loads(unquote(entry.words[-1][1:].replace("#", "%"), errors="strict"))
+        _encode(value)  # refuses text that no file can hold
     except (ValueError, IndexError, RecursionError):
         value = None
     if not isinstance(value, kind):

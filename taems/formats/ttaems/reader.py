@@ -116,14 +116,14 @@ class _File:
                         yield "no definition of", label, spec.fields[key].line
 
     def _roots(self, nodes: dict[str, str]) -> str | list[str]:
-        """Task groups at the top are the roots; in a file without any, all tasks at the top are."""
+        """Every task at the top is a root, as in the UMass library, unless we listed them."""
         tasks = self._of_part("tasks")
         below = {label for spec in tasks for label in spec.labels("subtasks")}
-        tops = [spec for spec in tasks if spec.label not in below] or tasks[:1]  # or a cycle
-        roots = []
-        for spec in [top for top in tops if top.form.key == "spec_task_group"] or tops:
-            wraps = WRAPPER in spec.baggage.ours
-            roots += [nodes[label] for label in spec.labels("subtasks")] if wraps else [spec.name]
+        listed = [
+            x for spec in tasks if WRAPPER in spec.baggage.ours for x in spec.labels("subtasks")
+        ]
+        tops = listed or [spec.label for spec in tasks if spec.label not in below]
+        roots = [nodes[label] for label in tops] or [tasks[0].name]  # validation names the cycle
         return roots if len(roots) > 1 else roots[0]
 
     def _carry_relation_fields(self, spec: Spec, place: int) -> None:

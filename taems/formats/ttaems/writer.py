@@ -62,9 +62,8 @@ class _Writer:
             lambda f: f.key in umass.STORED_FORMS and umass.accepts_words(f)
         )
         yield from self._agent_forms(stored)
-        groups = [name for name in model.tasks if name not in self._parents]
         roots = set(model.roots)
-        if [name for name in groups if name in roots] != list(model.roots):
+        if tuple(name for name in model.tasks if name not in self._parents) != model.roots:
             yield self._wrapper()
             roots = set()
         for name, task in model.tasks.items():
@@ -87,7 +86,7 @@ class _Writer:
                 yield Form("spec_agent", [Form("label", [label]), *baggage.for_export(bool)])
 
     def _wrapper(self) -> Form:
-        """TTAEMS has no way to make a method, or a subtask, a root; so add a group above them."""
+        """In TTAEMS the roots are just the tasks at the top; any others need a group above them."""
         label = "roots"
         while label in self._names[0]:
             label += "_"

@@ -9,12 +9,12 @@ import pytest
 
 from taems.checking import check
 from taems.errors import TaemsError
+from taems.expression import from_expression
 from taems.formats.limits import MAX_FILE_BYTES, MAX_NODES, MAX_VALUES
 from taems.formats.loading import example_names, load, load_model, load_plan, save
 from taems.formats.ttaems.reader import from_ttaems
 from taems.formats.ttaems.writer import to_ttaems
 from taems.formats.yaml_files import from_yaml, to_yaml
-from taems.expression import from_expression
 from taems.graph import to_networkx
 from tests.support.any_model import any_model, chain
 from tests.support.ttaems_samples import BAKERY, C_TAEMS, LARICS

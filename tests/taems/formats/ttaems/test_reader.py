@@ -94,7 +94,7 @@ def test_the_older_place_for_an_upper_bound():
 def test_roots():
     extra = "(spec_task{} (label Clean) (subtasks Pan))"
     assert read(text=BAKERY + extra.format("_group")).roots == ("Bake", "Clean")
-    assert read(text=BAKERY + extra.format("")).roots == ("Bake",)
+    assert read(text=BAKERY + extra.format("")).roots == ("Bake", "Clean")
     assert read(("spec_task_group", "spec_task")).roots == ("Bake",)
 
 
