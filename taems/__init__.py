@@ -7,6 +7,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from learners.learning import learn as learn
+    from learners.result import LearnResult as LearnResult
     from simulator.generation import generate as generate
     from simulator.policies import BatchPolicy as BatchPolicy
     from simulator.python_policy import Observation as Observation
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from taems.evaluation import evaluate as evaluate
     from taems.expression import from_expression as from_expression
     from taems.expression import to_expression as to_expression
+    from taems.formats.conversion import Conversion as Conversion
+    from taems.formats.conversion import convert as convert
     from taems.formats.loading import load as load
     from taems.formats.loading import load_model as load_model
     from taems.formats.loading import load_plan as load_plan
@@ -46,6 +50,8 @@ if TYPE_CHECKING:
     from taems.traces.reading import read_traces as read_traces
 
 _NAMES = {
+    "learners.learning": ("learn",),
+    "learners.result": ("LearnResult",),
     "simulator.generation": ("generate",),
     "simulator.policies": ("BatchPolicy",),
     "simulator.python_policy": ("Observation", "Wait"),
@@ -57,6 +63,7 @@ _NAMES = {
     "taems.errors": ("TaemsError",),
     "taems.evaluation": ("evaluate",),
     "taems.expression": ("from_expression", "to_expression"),
+    "taems.formats.conversion": ("Conversion", "convert"),
     "taems.formats.loading": ("load", "load_model", "load_plan", "save"),
     "taems.formats.schemas": ("schema",),
     "taems.formats.yaml_files": ("from_yaml", "to_yaml"),

@@ -59,9 +59,9 @@ def main() -> None:
 def run(arguments: Sequence[str]) -> NoReturn:
     """Run one command, and raise SystemExit with its status."""
     chosen = [name for name in COMMANDS if name in arguments[:1]]
-    # A command starts sooner when the others are not imported.
-    group = typer.main.get_command(_application(chosen or COMMANDS))
     try:
+        # A command starts sooner when the others are not imported.
+        group = typer.main.get_command(_application(chosen or COMMANDS))
         sys.exit(group.main(arguments or ["--help"], prog_name="taems", standalone_mode=False) or 0)
     except typer.TyperException as error:
         hint = f"Try '{' '.join(['taems', *chosen])} --help'."
@@ -70,6 +70,8 @@ def run(arguments: Sequence[str]) -> NoReturn:
         console.fail(str(error))
     except MemoryError:
         console.fail("there is not enough memory for this input")
+    except KeyboardInterrupt:
+        sys.exit(console.INTERRUPTED)
     except SystemExit as stop:
         # typer gives a closed pipe the status 1, which here would say that the answer is no.
         if isinstance(stop.__context__, BrokenPipeError):

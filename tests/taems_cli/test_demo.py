@@ -1,0 +1,51 @@
+import dataclasses
+
+from taems_cli import demonstration
+
+TREE = "max(min(D,Q,Z),sum(F,L,W),sum(G,S,U,max(K,R,V),min(A,M,T)))"
+
+
+def test_both_learners_find_the_tree_and_the_suggested_commands_work(cli):
+    ran = cli("demo")
+    assert ran.status == 0
+    rows = [line for line in ran.out.splitlines() if line[:3] in ("p5 ", "p6 ", "p7 ")]
+    assert [row.count("  found") for row in rows] == [3, 3, 3]
+    assert "1,185" in rows[0]
+    assert "27 steps, 75.12 s" in rows[0]
+    suggested = [line.split()[1:] for line in ran.out.splitlines() if line.startswith("  taems ")]
+    assert {cli(*command).status for command in suggested} == {0}
+
+
+def test_it_leaves_earlier_files_alone(cli, tmp_path):
+    (tmp_path / "taems-demo").mkdir()
+    (tmp_path / "taems-demo" / "p5.csv").write_text("mine")
+    (tmp_path / "taems-demo-2").write_text("mine too")
+    report = cli("demo", "--json").json
+    assert report["folder"] == "taems-demo-3"
+    assert [trial["expression"] for trial in report["trials"]] == [TREE] * 6
+    assert [path.read_text() for path in (tmp_path / "taems-demo").iterdir()] == ["mine"]
+    assert cli("check", "taems-demo-3/p7-befit.yaml", "taems-demo-3/p7.csv").status == 0
+
+
+def test_it_says_when_the_tree_is_not_found(cli, monkeypatch):
+    monkeypatch.setattr(demonstration, "PAPER", {"p5": demonstration.PAPER["p5"]})
+    monkeypatch.setattr(demonstration, "PAPER_TREE", "sum(A,D)")
+    ran = cli("demo")
+    assert ran.status == 1
+    assert ran.out.count("not found") == 2
+    assert f"p5, befit: {TREE}" in ran.out
+
+
+def test_ctrl_c_in_a_search_ends_the_demo(cli, monkeypatch):
+    def interrupted(*arguments, learn=demonstration.learn, **options):
+        return dataclasses.replace(learn(*arguments, **options), stopped="interrupted")
+
+    monkeypatch.setattr(demonstration, "learn", interrupted)
+    assert cli("demo").status == 130
+
+
+def test_a_folder_that_cannot_be_made(cli, tmp_path):
+    (tmp_path / "file").touch()
+    ran = cli("demo", "-o", "file/demo")
+    assert ran.status == 2
+    assert "file/demo: cannot create it" in ran.err
