@@ -18,7 +18,8 @@ from taems.traces.sheet import Sheet
 from taems.traces.text import Text
 
 _SEPARATORS = "\t;,|"
-_HEAD_ROWS, _SAMPLE_CHARACTERS = 100, 4000
+_FEWEST_HEAD_ROWS, _MOST_HEAD_ROWS = 20, 100
+_SAMPLE_CHARACTERS = 4000
 _COMMA_IN_NUMBER = re.compile(r"\W{0,3}[\d. ]*\d,\d[\d,.]*([eE][+-]?\d+)?\W{0,3}")
 _PLAIN_NUMBER = re.compile(r"(-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?)?")
 _SURE_POINT = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))")
@@ -28,9 +29,10 @@ Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 def read_delimited(text: Text, source: str, known: Collection[str], options: ReadOptions) -> Sheet:
     """Read UTF-8 text. `known` are folded names that tell the header from a title above it."""
-    start = b"".join(islice(text.rewound(), _HEAD_ROWS)).decode()
+    head_rows = min(max(text.head().count(b"\n") + 1, _FEWEST_HEAD_ROWS), _MOST_HEAD_ROWS)
+    start = b"".join(islice(text.rewound(), head_rows)).decode()
     separator = _separator(start, options.get("separator"))
-    head = list(islice(_rows(text, source, separator), _HEAD_ROWS))
+    head = list(islice(_rows(text, source, separator), head_rows))
     at = _header_row([cells for _, cells in head], known)
     headers, body = head[at][1], [cells for _, cells in head[at + 1 :]]
     if not body:

@@ -4,6 +4,7 @@ A leading apostrophe marks a name that would otherwise be taken for something el
 spreadsheet for a formula, number or date, or by our reader for a standard column.
 """
 
+import functools
 import re
 import unicodedata
 
@@ -26,6 +27,7 @@ _NOT_TEXT_IN_A_SPREADSHEET = re.compile(
 )
 
 
+@functools.lru_cache(1 << 17)
 def folded(name: str) -> str:
     """Return what `Episode Quality`, `episodeQuality` and `#episode_quality` have in common."""
     return re.sub(r"[\s_.#\-]", "", unicodedata.normalize("NFKC", name).casefold()) or name

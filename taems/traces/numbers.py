@@ -11,6 +11,7 @@ from taems.traces.sheet import NO_VALUE, Sheet
 _EXPONENT = r"(e[+-]?\d+)?"
 _WITH_POINT = rf"^[+-]?(\d*|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?{_EXPONENT}$"
 _WITH_COMMA = rf"^[+-]?(\d*|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d*)?{_EXPONENT}$"
+_EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _SPACED = r"^[+-]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d*)?$"
 _PLAIN = {
     **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789+-.,"},  # full width
@@ -57,7 +58,8 @@ def read_numbers(sheet: Sheet, column: int) -> Numbers:
 
 def floats(cells: pl.Series) -> Floats:
     """Return numbers as an array, which may be read-only, with NaN for null."""
-    return cells.fill_null(np.nan).to_numpy()
+    # Filling first is several times quicker per cell, but slower per call.
+    return (cells.fill_null(np.nan) if cells.null_count() > 5000 else cells).to_numpy()
 
 
 def has_numbers(cells: pl.Series) -> bool:
@@ -69,16 +71,15 @@ def _from_text(sheet: Sheet, column: int) -> pl.Series:
     """Return null or NaN for a blank and infinity for text."""
     cells = sheet.columns[column]
     plain = cells.cast(pl.Float64, strict=False)
-    others = plain.is_null() & cells.is_not_null()
-    # Most columns have only a few kinds of other cell, such as NA and DNF.
-    spellings = cells.filter(others).unique()
-    readings = _readings(spellings)
-    has_commas = readings["point"].ne_missing(readings["comma"]).any()
-    if has_commas or _points_in_doubt(sheet):
-        spellings = cells.drop_nulls().unique()
-        readings = _readings(spellings)
-    if spellings.is_empty():
+    odd = plain.is_null() & cells.is_not_null()
+    if _points_in_doubt(sheet) or (odd.any() and cells.str.contains(r"[0-9],[0-9]").any()):
+        plain = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        odd = (plain.is_null() & cells.is_not_null()) | cells.str.contains(_EITHER_WAY)
+    # Most columns have only a few kinds of odd cell, such as NA and DNF.
+    spellings = cells.filter(odd).unique()
+    if len(spellings) < 4 and all(spelling.lower() in NO_VALUE for spelling in spellings):
         return plain
+    readings = _readings(spellings)
     first = _decimal_mark(sheet, column, spellings, readings)
     meanings = readings.select(pl.coalesce(first, "point", "comma", np.inf)).to_series()
     return cells.replace_strict(spellings, meanings, default=plain)
@@ -116,7 +117,8 @@ def _decimal_mark(sheet: Sheet, column: int, spellings: pl.Series, readings: pl.
     doubtful = spellings.filter(readings["point"] != readings["comma"])
     if doubtful.is_empty() or sheet.decimal:
         return sheet.decimal or "point"
-    shown = _marks_shown(readings) or _marks_shown(_readings(_sample(sheet)))
+    shown = _marks_shown(sheet.columns[column].head(_CELLS_FOR_EVIDENCE))
+    shown = shown or _marks_shown(sheet.columns[column].unique()) or _marks_in_file(sheet)
     if len(shown) == 1:
         return shown[0]
     row = int(sheet.columns[column].is_in(doubtful.implode()).arg_true()[0])
@@ -127,14 +129,14 @@ def _decimal_mark(sheet: Sheet, column: int, spellings: pl.Series, readings: pl.
     )
 
 
-def _marks_shown(readings: pl.DataFrame) -> list[str]:
+def _marks_shown(cells: pl.Series) -> list[str]:
+    readings = _readings(cells)
     point, comma = readings["point"].is_not_null(), readings["comma"].is_not_null()
     only = {"point": point & ~comma, "comma": comma & ~point}
     return [mark for mark, cells in only.items() if cells.any()]
 
 
-def _sample(sheet: Sheet) -> pl.Series:
-    """Return cells from all over the file that may show its decimal mark."""
+def _marks_in_file(sheet: Sheet) -> list[str]:
     heads = [column.head(_CELLS_FOR_EVIDENCE) for column in sheet.columns[:200]]
     heads = [h.filter(h != h.floor()) if h.dtype.is_float() else h for h in heads]
-    return pl.concat([head.cast(pl.String) for head in heads]).drop_nulls()
+    return _marks_shown(pl.concat([head.cast(pl.String) for head in heads]).unique())

@@ -32,7 +32,7 @@ _OTHER_FORMATS = {
 }
 _STARTS_AS_JSON = re.compile(rb'\s*(\[\s*)?\{\s*("|\})')
 _JSON_NAME = re.compile(r"\.(jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
-_BLOCK = 1 << 24
+_BLOCK = 1 << 20
 
 
 def file_sheet(path: FilePath, known: Collection[str], options: ReadOptions) -> Sheet:
@@ -43,11 +43,10 @@ def file_sheet(path: FilePath, known: Collection[str], options: ReadOptions) -> 
         file_errors(source, "read"),
         nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as stream,
     ):
-        file = stream if not piped and os.path.isfile(path) else _read_up_to(stream, source)
-        size = len(Text(file))
-        _check_size(size, source)
+        file = stream if not piped and os.path.isfile(path) else _in_memory(stream, source)
+        _check_size(len(Text(file)), source)
         if Text(file).head().startswith(b"\x1f\x8b"):
-            file = _unpacked(Text(file).rewound(), source, size)
+            file = _unpacked(Text(file).rewound(), source)
         head = Text(file).head()
         if head.startswith(b"PAR1\x15") or source.lower().endswith(".parquet"):
             return _parquet_sheet(Text(file).rewound(), source)
@@ -77,24 +76,26 @@ def _check_size(size: int, source: str) -> None:
         )
 
 
-def _read_up_to(stream: BinaryIO | gzip.GzipFile, source: str, packed: int = 0) -> BinaryIO:
+def _in_memory(stream: BinaryIO, source: str) -> BinaryIO:
     buffer = io.BytesIO()
-    while block := stream.read(_BLOCK):
-        buffer.write(block)
+    while buffer.write(stream.read(_BLOCK)):
         _check_size(buffer.tell(), source)
-        if packed and buffer.tell() > max(limits.UNPACKED_ALLOWANCE, limits.MAX_UNPACKING * packed):
-            raise TaemsError(
-                f"{source}: it unpacks to more than {limits.MAX_UNPACKING} times its size, which "
-                "is the limit; if you trust it, unpack it first"
-            )
     return buffer
 
 
-def _unpacked(file: BinaryIO, source: str, size: int) -> BinaryIO:
+def _unpacked(file: BinaryIO, source: str) -> BinaryIO:
+    buffer, stream = io.BytesIO(), gzip.GzipFile(fileobj=file, mode="rb")
     try:
-        return _read_up_to(gzip.GzipFile(fileobj=file), source, size)
+        while buffer.write(stream.read(_BLOCK)):
+            _check_size(buffer.tell(), source)
+            if buffer.tell() > max(limits.UNPACKED_ALLOWANCE, limits.MAX_UNPACKING * file.tell()):
+                raise TaemsError(
+                    f"{source}: it unpacks to more than {limits.MAX_UNPACKING} times its size, "
+                    "which is the limit; if you trust it, unpack it first"
+                )
     except (OSError, EOFError, zlib.error) as error:
         raise TaemsError(f"{source}: the gzip file is damaged or cut short: {error}") from error
+    return buffer
 
 
 def _parquet_sheet(file: BinaryIO, source: str) -> Sheet:

@@ -46,10 +46,10 @@ def read_table(
             return None
         for first in range(0, len(sheet), _ROWS_PER_BLOCK):
             rows = slice(first, first + _ROWS_PER_BLOCK)
-            cells = numbers.cells[rows]
-            cells = cells.fill_nan(None) if np.isnan(float(cells.sum())) else cells
-            ran[place, rows] = cells.is_not_null().to_numpy()
-            quality[place, rows] = cells.fill_null(0.0).to_numpy()
+            values = floats(numbers.cells.slice(first, _ROWS_PER_BLOCK))
+            filled = np.equal(values, values, out=ran[place, rows])
+            # Multiplying the bits turns NaN into 0 without a branch.
+            np.multiply(values.view(np.int64), filled, out=quality[place, rows].view(np.int64))
         ran[place, numbers.bad], quality[place, numbers.bad] = True, np.nan
         return numbers.first_bad
 

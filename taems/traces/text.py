@@ -1,5 +1,6 @@
 """A file's content as UTF-8, left on disk where it already is that."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,13 +63,19 @@ class Text:
 def as_utf8(file: BinaryIO, source: str, encoding: str | None) -> tuple[Text, str]:
     """Return a file as UTF-8 whose lines end in a line feed, and the encoding that it had."""
     text = Text(file)
-    if encoding or not all(block.isascii() and b"\0" not in block for block in text.blocks()):
+    if encoding or not all(map(_is_plain_utf8, text.blocks())):
         decoded, encoding = _decoded(text.rewound().read(), source, encoding)
         text = Text(io.BytesIO(decoded.removeprefix("\ufeff").encode()))
     if text.head().count(b"\r") > 2 * text.head().count(b"\n"):
         data = text.rewound().read()
         text = Text(io.BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")))
-    return text, encoding or "ascii"
+    return text, encoding or "utf_8"
+
+
+def _is_plain_utf8(block: bytes) -> bool:
+    """Tell whether Polars can take this as it is, which spares a large file two copies."""
+    intact = block.isascii() or block.decode(errors="ignore").encode() == block
+    return intact and b"\0" not in block and not block.startswith(codecs.BOM_UTF8)
 
 
 def _decoded(data: bytes, source: str, encoding: str | None) -> tuple[str, str]:
