@@ -86,7 +86,8 @@ IMPORT_EVERYTHING = """
 import logging, multiprocessing, os, signal, sys, threading
 before = set(sys.modules)
 import taems
-assert {name.split(".")[0] for name in set(sys.modules) - before} <= {"taems", *sys.stdlib_module_names}
+loaded = {name.split(".")[0] for name in set(sys.modules) - before}
+assert loaded <= {"taems", *sys.stdlib_module_names}
 
 import numba.core.event, numpy, polars  # what they do themselves is not ours to check
 

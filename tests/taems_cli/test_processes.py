@@ -56,8 +56,8 @@ def test_an_install_with_nowhere_to_cache(check, cli_process, tmp_path):
 
 WATCH_OWN_SOCKETS = """
 import atexit, json, sys, psutil, taems_cli.main
-events = []
-sys.addaudithook(lambda event, _: event in ("socket.bind", "socket.connect") and events.append(event))
+events, watched = [], ("socket.bind", "socket.connect")
+sys.addaudithook(lambda event, _: event in watched and events.append(event))
 atexit.register(lambda: print(json.dumps(events + psutil.Process().net_connections("inet"))))
 taems_cli.main.main()
 """
