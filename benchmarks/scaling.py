@@ -91,10 +91,15 @@ def report(make, methods, memory):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", type=int, default=10_000, help="the larger size")
-    parser.add_argument("--no-memory", action="store_true", help="tracing it takes most of the run")
+    parser.add_argument(
+        "--memory",
+        choices=["none", "random", "both"],
+        default="random",
+        help="the models whose memory is traced, which takes most of the run",
+    )
     options = parser.parse_args()
-    for make in (random_model, deep_model):
-        report(make, options.methods, not options.no_memory)
+    report(random_model, options.methods, memory=options.memory != "none")
+    report(deep_model, options.methods, memory=options.memory == "both")
 
 
 if __name__ == "__main__":

@@ -100,7 +100,9 @@ def _read_text(path: FilePath) -> str:
     if not os.path.exists(name):
         raise TaemsError(f"{name}: there is no such file{_hint(name)}")
     with file_errors(path, "read"), open(path, "rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+        data = b""
+        while len(data) <= MAX_FILE_BYTES and (more := file.read(len(data) + 2**16)):
+            data += more
     if len(data) > MAX_FILE_BYTES:
         raise TaemsError(f"{name}: over the limit of {MAX_FILE_BYTES >> 20} MB for a model or plan")
     try:

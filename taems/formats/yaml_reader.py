@@ -67,8 +67,13 @@ class YamlDocument:
     def _syntax_error(self, error: yaml.MarkedYAMLError, text: str) -> TaemsError:
         mark, cause = error.problem_mark, f"not valid YAML: {error.problem}"
         line = mark.line + 1 if mark else 1
-        if mark and text[mark.index : mark.index + 1] == "\t":
+        index = mark.index if mark else 0
+        if text[index : index + 1] == "\t":
             cause = "not valid YAML: a tab; indent with spaces"
+        elif (space := text.find("\xa0", max(0, index - 100), index + 1)) >= 0:
+            cause += f"; line {text.count(chr(10), 0, space) + 1} has a no-break space"
+        elif error.context == "while scanning for the next token":
+            cause = f"not valid YAML: nothing can start with {text[index : index + 1]!r}; quote it"
         elif error.context_mark and error.context_mark.line + 1 != line:
             cause += f", {error.context} that starts on line {error.context_mark.line + 1}"
         return self._error(line, cause)

@@ -163,6 +163,7 @@ def test_anchors_and_merge_keys():
         ("cost: 120", "cost: \x01", "line 7: not valid YAML: control characters are not allowed"),
         ("cost: 120", "cost: *price", "line 7: the alias *price has no finished anchor above"),
         ("cost: 120", "cost: &a [*a]", "line 7: the alias *a has no finished anchor above"),
+        ("cost: 120", "cost: @1", "line 7: not valid YAML: nothing can start with '@'; quote it"),
         ("cost: 120", "<<: 1", "line 7: << merges mappings only"),
         ("cost: 120", "[a]: 1", "line 7: a key must be a name"),
         ("relations:", "---\nrelations:", "line 15: a second YAML document"),
@@ -199,3 +200,7 @@ def test_an_empty_file(text):
 
 def test_a_log_is_not_a_model():
     assert "this is not a model or a plan" in fault_in("a,b,quality\n1,2,3\n")
+
+
+def test_a_space_pasted_from_a_web_page_is_named():
+    assert "line 1 has a no-break space" in fault_in(MODEL.replace(" ", "\xa0", 1))
