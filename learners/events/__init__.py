@@ -1,0 +1,1 @@
+"""What event logs show beyond the tree: methods, relations, windows and the other QAFs."""

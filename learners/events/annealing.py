@@ -1,0 +1,131 @@
+"""Simulated annealing over structures with any QAF, scored by the product's own rules."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from learners.events.edits import ROOM
+from learners.events.spelling import CLOSE, FIRST_OPENING
+from learners.events.walk import TASK_PRICE, Board, Rows, walk
+from taems.arrays import Flags, Floats, Ints
+from taems.clock import Clock
+from taems.qafs import PLAIN_QAFS, QAFS, TIMED_QAFS
+from taems.rules import NEVER, SUM, Tree
+from taems.traces.data import Traces
+
+_DRAWS = {"min": 4, "max": 4, "sum": 4, "exactly_one": 3, "sum_and": 1, "sync_sum": 1}
+_PRICES = {"sum_all": 4.0, "exactly_one": 4.0, "sum_and": 6.0, "sync_sum": 7.0}
+_ORDERED_PRICE = 5.0
+_ROWS_PER_ROUND = 192
+_STAGES = 8
+_STEPS_BETWEEN_LOOKS = 4_000  # at the clock
+
+
+class _Found(NamedTuple):
+    cost: float
+    tokens: Ints
+    missed: Flags
+
+
+class Annealer:
+    """Searches for the structure that explains some traces most cheaply."""
+
+    def __init__(self, traces: Traces, tolerance: Floats, clock: Clock) -> None:
+        self._clock, self._rng = clock, np.random.default_rng(0)
+        self._methods = len(traces.methods)
+        self._board = _new_board(traces)
+        self._rows = _new_rows(traces, tolerance, len(self._board.tree.qaf))
+        self._earned = traces.total != 0
+        self._scale = 1 / np.abs(traces.total[self._earned]).mean()
+
+    def search(self, starts: Iterator[Ints]) -> Ints:
+        """Return the best structure met, once it is exact or has long stopped improving."""
+        best = latest = self._polish(next(starts))
+        idle = stuck = 0
+        while best.missed.any() and idle < self._patience(best) and not self._clock.expired:
+            if stuck >= 6:
+                latest, stuck = self._polish(self._anneal(self._restart(starts), None)), 0
+            else:
+                found = self._polish(self._anneal(latest.tokens, latest.missed))
+                stuck = 0 if found.cost < 0.98 * latest.cost else stuck + 1
+                latest = found if found.cost < 1.02 * latest.cost else latest
+            idle = 0 if latest.missed.sum() < 0.95 * best.missed.sum() else idle + 1
+            best = latest if latest.cost < best.cost else best
+        return self._walk(best.tokens, self._rows, 30 * self._methods**2, 0.0, self._scale).tokens
+
+    def _patience(self, best: _Found) -> int:
+        """Wait longer where many totals are met exactly, since noise would not allow that."""
+        share = 1 - best.missed[self._earned].mean()
+        return 40 if 0.1 < share < 0.9 else 10
+
+    def _restart(self, starts: Iterator[Ints]) -> Ints:
+        single = [FIRST_OPENING - SUM, self._rng.integers(self._methods), CLOSE]
+        return next(starts, np.array(single))
+
+    def _anneal(self, tokens: Ints, missed: Flags | None) -> Ints:
+        """Cool down on a fresh sample that favours the rows with most to teach."""
+        appeal = np.where(self._earned, 1 / self._earned.mean(), self._rng.choice([0.1, 1.0]))
+        if missed is not None and missed.any():
+            appeal *= 1 + missed * self._rng.choice([0.0, 0.5]) / missed.mean()
+        order = np.argsort(self._rng.exponential(size=len(appeal)) / appeal)
+        chosen = self._rng.permutation(order[:_ROWS_PER_ROUND])
+        rows = Rows(*(part[chosen] for part in self._rows))
+        scale = self._scale * self._rng.choice([10.0, 100.0])
+        steps = 8 * (self._methods + 4) ** 2
+        hottest = self._rng.choice([3.0, 6.0])
+        for heat in np.geomspace(hottest, 1.0, _STAGES):
+            found = self._walk(tokens, rows, steps // 2, heat, scale)
+            tokens = self._board.tokens[0, : self._board.lengths[0]].copy()
+            if not found.missed.any():
+                break
+        return found.tokens
+
+    def _polish(self, tokens: Ints) -> _Found:
+        return self._walk(tokens, self._rows, 2 * (self._methods + 4) ** 2, 0.0, self._scale)
+
+    def _walk(self, tokens: Ints, rows: Rows, steps: int, heat: float, scale: float) -> _Found:
+        board = self._board
+        board.tokens[0, : len(tokens)], board.lengths[0] = tokens, len(tokens)
+        while True:
+            cost = walk(board, rows, min(steps, _STEPS_BETWEEN_LOOKS), heat, scale)
+            steps -= _STEPS_BETWEEN_LOOKS
+            if steps <= 0 or self._clock.expired:
+                best = board.tokens[1, : board.lengths[1]].copy()
+                return _Found(cost, best, board.loss[: len(rows.total)] > 0)
+
+
+def _new_board(traces: Traces) -> Board:
+    methods = len(traces.methods)
+    most_tokens = 3 * (methods + 4) + ROOM
+    nodes = methods + 2 * most_tokens // 3
+    untimed = traces.start is None or traces.finish is None
+    usable = [qaf for qaf in QAFS if not (untimed and qaf in TIMED_QAFS)]
+    prices = [TASK_PRICE if q in PLAIN_QAFS else _PRICES.get(q, _ORDERED_PRICE) for q in QAFS]
+
+    def zeros(*shape: int) -> Ints:
+        return np.zeros(shape, np.int64)
+
+    return Board(
+        tree=Tree(zeros(nodes), zeros(nodes + 1), zeros(2 * most_tokens), zeros(1), methods),
+        tokens=zeros(4, most_tokens),
+        lengths=zeros(2),
+        stack=zeros(most_tokens),
+        uses=zeros(methods),
+        loss=np.zeros(len(traces)),
+        qafs=np.array([QAFS.index(qaf) for qaf in usable for _ in range(_DRAWS.get(qaf, 2))]),
+        prices=np.array(prices),
+        random=np.ones(1, np.int64),
+    )
+
+
+def _new_rows(traces: Traces, tolerance: Floats, nodes: int) -> Rows:
+    start, finish = (0.0 if times is None else times for times in (traces.start, traces.finish))
+    logged = (
+        traces.quality,
+        np.where(traces.ran, start, NEVER),
+        np.where(traces.ran, finish, -NEVER),
+    )
+    state = np.zeros((3, len(traces), nodes))
+    state[:, :, : len(traces.methods)] = np.transpose(logged, (0, 2, 1))
+    return Rows(state[0], state[1], state[2], traces.total, tolerance)

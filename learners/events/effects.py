@@ -1,0 +1,141 @@
+"""Everything that acts on one method, found one effect at a time."""
+
+import dataclasses
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from learners.events.contrasts import TIE
+from learners.events.gates import gate_candidates, gate_surprise, gate_weights
+from learners.events.runs import CLOCK, Effect, Runs
+from learners.events.scaling import refit, scaling_candidates, scaling_surprise, scaling_weights
+from learners.events.sources import Sources
+from taems.arrays import Flags, Floats, Singles
+
+_MOST_EFFECTS = 24
+_MOST_REFUSALS = 3
+_FEW_RUNS = 5
+
+
+@dataclass(eq=False)
+class Target:
+    """A method with what acts on it.
+
+    Attributes
+    ----------
+    rivals
+        For an effect that is real but whose source is in doubt, the other possible sources.
+    always, never
+        The sources that were active for nearly all of its runs, and for nearly none.
+    """
+
+    runs: Runs
+    effects: list[Effect] = field(default_factory=list)
+    rivals: dict[Effect, list[int]] = field(default_factory=dict)
+    always: list[int] = field(default_factory=list)
+    never: list[int] = field(default_factory=list)
+
+    def apart_from(self, effect: Effect | None) -> Floats:
+        """Return the values with every effect but this one taken out."""
+        return self.runs.without(other for other in self.effects if other is not effect)
+
+    def weights(self, effect: Effect, instead_of: Effect | None) -> Floats:
+        """Return for each run how much likelier it is with the effect active."""
+        values = self.apart_from(instead_of)
+        if effect.kind == "scales":
+            return scaling_weights(self.runs, values, effect)
+        return gate_weights(effect.kind, values, effect.blocks(self.runs.gap(effect.source)))
+
+    def surprise(self, effect: Effect, instead_of: Effect | None) -> float:
+        """Return the evidence for an effect, given the others."""
+        test = scaling_surprise if effect.kind == "scales" else gate_surprise
+        return test(self.runs, self.apart_from(instead_of), effect)
+
+
+def find_effects(runs: Runs, sources: Sources, needed: float) -> Target:
+    """Add the strongest effect until none has the `needed` surprise, then review each one.
+
+    Every effect is judged with the others taken out. So where A enables B and B enables C, B
+    accounts for all the zeros of C and leaves none for A.
+    """
+    target = Target(runs)
+    gaps, allowed = sources.gaps(runs.episodes, runs.start), sources.apart_from(runs.method)
+    few = min(_FEW_RUNS, 1 + len(runs) // 10)
+    target.always = np.flatnonzero(allowed & ((gaps < 0).sum(axis=0) < few)).tolist()
+    target.never = np.flatnonzero(allowed & ((gaps >= 0).sum(axis=0) < few)).tolist()
+    if len(runs) >= 2 * _FEW_RUNS:
+        search = _Search(target, sources, gaps, allowed, needed)
+        search.grow(scaling=False)
+        search.grow(scaling=True)
+        for _ in range(2 if len(target.effects) > 1 else 0):
+            search.review()
+    return target
+
+
+@dataclass
+class _Search:
+    target: Target
+    sources: Sources
+    gaps: Singles
+    allowed: Flags
+    needed: float
+
+    def grow(self, *, scaling: bool) -> None:
+        allowed, refusals = self.allowed.copy(), 0
+        while len(self.target.effects) < _MOST_EFFECTS and refusals < _MOST_REFUSALS:
+            candidates = self._candidates(scaling, allowed, None)
+            if not candidates:
+                return
+            found = self._adopt(candidates, None)
+            if found is None and not scaling:
+                return
+            refusals += found is None
+            if scaling:
+                allowed[(found or candidates[0][1]).source] = False
+
+    def review(self) -> None:
+        """Choose each effect again, now that the later ones are known."""
+        for effect in list(self.target.effects):
+            scaling, allowed = effect.kind == "scales", self.allowed.copy()
+            for other in self.target.effects:
+                if scaling and other.kind == "scales" and other is not effect:
+                    allowed[other.source] = False
+            self.target.rivals.pop(effect, None)
+            self._adopt(self._candidates(scaling, allowed, effect), effect)
+            self.target.effects = [other for other in self.target.effects if other is not effect]
+
+    def _candidates(
+        self, scaling: bool, allowed: Flags, instead_of: Effect | None
+    ) -> list[tuple[float, Effect]]:
+        propose = scaling_candidates if scaling else gate_candidates
+        values = self.target.apart_from(instead_of)
+        found = propose(self.target.runs, values, self.gaps, allowed, self.needed)
+        return sorted(found, key=lambda candidate: -candidate[0])
+
+    def _adopt(
+        self, candidates: list[tuple[float, Effect]], instead_of: Effect | None
+    ) -> Effect | None:
+        """Add the best candidate that passes its test; of equal ones, the smallest source."""
+        passed: list[tuple[float, Effect]] = []
+        for score, effect in candidates:
+            if score < (passed[0][0] - TIE if passed else self.needed / 2):
+                break
+            if effect.kind == "scales":
+                effect = refit(self.target.runs, self.target.apart_from(instead_of), effect)
+            if (surprise := self.target.surprise(effect, instead_of)) >= self.needed:
+                passed.append((score, dataclasses.replace(effect, surprise=surprise)))
+            elif effect.kind == "scales" and not passed:
+                break
+        if not passed:
+            return None
+        best = min((effect for _, effect in passed), key=self._size)
+        self.target.effects.append(best)
+        if rivals := [e.source for _, e in passed if not self._related(e.source, best.source)]:
+            self.target.rivals[best] = rivals
+        return best
+
+    def _size(self, effect: Effect) -> int:
+        return 1 if effect.source == CLOCK else self.sources.size(effect.source)
+
+    def _related(self, one: int, other: int) -> bool:
+        return one == other if CLOCK in (one, other) else self.sources.nested(one, other)

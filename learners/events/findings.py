@@ -1,0 +1,115 @@
+"""All that the timing of a log shows: relations, windows, and what it leaves open."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from learners.events.effects import Target, find_effects
+from learners.events.relations import link_effects, to_relations
+from learners.events.runs import CLOCK, Effect, Runs
+from learners.events.sources import Sources
+from learners.events.windows import find_deadlines, find_earliest_starts
+from taems.model import Model
+from taems.relations import Relation
+from taems.traces.data import Traces
+
+FALSE_ALARM = 0.01  # the greatest chance that a log without relations is given one
+_CELLS = 150_000_000  # runs times sources, over all methods, beyond which runs are sampled
+_LEAST_SAMPLE = 3_000
+
+
+class Doubt(NamedTuple):
+    """Something acts on `target`, and any of `sources` may be it; None stands for a deadline."""
+
+    target: str
+    kind: str
+    sources: tuple[str | None, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What `examine` found.
+
+    Attributes
+    ----------
+    effects
+        By method, what has to be taken out of its logged values.
+    always, never
+        By method, the methods that had quality before nearly all of its runs, and nearly none.
+    sample
+        How many runs of a method were examined, if some method had more.
+    """
+
+    sources: Sources
+    relations: tuple[Relation, ...]
+    deadlines: dict[str, float]
+    earliest_starts: dict[str, float]
+    effects: dict[str, list[Effect]]
+    doubts: tuple[Doubt, ...]
+    always: dict[str, list[str]]
+    never: dict[str, list[str]]
+    sample: int | None
+
+
+def examine(structure: Model, traces: Traces) -> Findings:
+    """Test every node against every method of a log that has starts and finishes."""
+    sources = Sources(structure, traces)
+    pairs = len(sources) * len(traces.methods)
+    looks, most = math.log(3 * pairs), max(_LEAST_SAMPLE, _CELLS // pairs)
+    needed = looks - math.log(FALSE_ALARM)
+    targets = {
+        name: find_effects(Runs.of(name, traces, sources, most).in_time_order(), sources, needed)
+        for name in traces.methods
+    }
+    links = link_effects(targets, sources)
+    relations = [r for link in links for r in to_relations(link, targets, sources, looks)]
+    deadlines = find_deadlines(structure, targets)
+    needs = _prerequisites(relations, sources)
+
+    def methods(numbers: list[int]) -> list[str]:
+        return [sources.names[number] for number in numbers if number < len(traces.methods)]
+
+    return Findings(
+        sources=sources,
+        relations=tuple(sorted(relations, key=lambda r: (r.target, r.source, r.kind))),
+        deadlines=deadlines,
+        earliest_starts=find_earliest_starts(structure, targets, traces),
+        effects={
+            name: [effect for effect in target.effects if effect not in target.rivals]
+            for name, target in targets.items()
+        },
+        doubts=tuple(doubt for target in targets.values() for doubt in _doubts(target, sources)),
+        always={name: methods(target.always) for name, target in targets.items()},
+        never={
+            name: [other for other in methods(target.never) if name not in needs[other]]
+            for name, target in targets.items()
+        },
+        sample=most if traces.ran.sum(axis=1).max(initial=0) > most else None,
+    )
+
+
+def _doubts(target: Target, sources: Sources) -> list[Doubt]:
+    return [
+        Doubt(
+            target.runs.method,
+            effect.kind,
+            tuple(None if s == CLOCK else sources.names[s] for s in (effect.source, *rivals)),
+        )
+        for effect, rivals in target.rivals.items()
+    ]
+
+
+def _prerequisites(relations: list[Relation], sources: Sources) -> dict[str, set[str]]:
+    """Return what each node cannot earn quality without. It can never come before those."""
+    needs: dict[str, set[str]] = {name: set() for name in sources.methods_of}
+    enables = [relation for relation in relations if relation.kind == "enables"]
+    before = -1
+    while enables and before != (before := sum(map(len, needs.values()))):
+        for relation in enables:
+            for method in sources.methods_of[relation.target]:
+                needs[method] |= {relation.source} | needs[relation.source]
+        for name in sources.model.task_order:
+            task = sources.model.tasks[name]
+            parts = [needs[child] | {child} for child in task.subtasks]
+            needs[name] = set.union(*parts) if task.qaf == "min" else set.intersection(*parts)
+    return needs

@@ -1,0 +1,52 @@
+"""What a log leaves open, in sentences."""
+
+from collections.abc import Iterable, Iterator
+
+from learners.events.findings import Doubt, Findings
+from taems.errors import count_of, some_of
+from taems.text import printable
+
+_SHOWN = 3  # sentences of one kind
+_VERBS = {"enables": "enables", "disables": "disables", "scales": "facilitates or hinders"}
+
+
+def listed(names: Iterable[str]) -> str:
+    """Return the first few names, fit to print."""
+    return some_of([printable(name) for name in names], 4)
+
+
+def open_questions(findings: Findings) -> Iterator[str]:
+    """Say which relations the log could not have shown, and which it cannot attribute."""
+    yield from map(_doubt, findings.doubts[:_SHOWN])
+    if rest := findings.doubts[_SHOWN:]:
+        yield f"The same kind of doubt holds for {listed(dict.fromkeys(d.target for d in rest))}."
+    always = {name: others for name, others in findings.always.items() if others}
+    never = {
+        name: unseen
+        for name, others in findings.never.items()
+        if (unseen := [other for other in others if name not in always.get(other, ())])
+    }
+    yield from _orders(always, "nearly always ran after", "needs or is affected by", "first")
+    yield from _orders(never, "hardly ever ran after a success of", "is affected by", "afterwards")
+
+
+def _orders(pairs: dict[str, list[str]], seen: str, unknown: str, when: str) -> Iterator[str]:
+    names = sorted(pairs, key=lambda name: len(pairs[name]))
+    for name in names[:_SHOWN]:
+        method, them = printable(name), "it" if len(pairs[name]) == 1 else "them"
+        yield (
+            f"{method} {seen} {listed(pairs[name])}, so the log cannot tell whether {method} "
+            f"{unknown} {them}: run {method} {when}."
+        )
+    if rest := names[_SHOWN:]:
+        count = count_of(sum(len(pairs[name]) for name in rest), "more pair")
+        yield f"The same holds for {count}, with {listed(rest)}."
+
+
+def _doubt(doubt: Doubt) -> str:
+    suspects = " or ".join("a deadline" if s is None else printable(s) for s in doubt.sources[:4])
+    suspects += " or another" * (len(doubt.sources) > 4)
+    return (
+        f"Something {_VERBS[doubt.kind]} {printable(doubt.target)}, but the log cannot tell "
+        f"whether it is {suspects}: run it after only one of them."
+    )
