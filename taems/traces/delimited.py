@@ -11,11 +11,11 @@ import polars as pl
 
 from taems.arrays import Ints
 from taems.errors import TaemsError, count_of
+from taems.traces.content import Content
 from taems.traces.limits import check_cells
 from taems.traces.names import folded
 from taems.traces.options import ReadOptions
 from taems.traces.sheet import Sheet
-from taems.traces.text import Text
 
 _SEPARATORS = "\t;,|"
 _FEWEST_HEAD_ROWS, _MOST_HEAD_ROWS = 20, 100
@@ -27,7 +27,9 @@ _SURE_POINT = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))")
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 
-def read_delimited(text: Text, source: str, known: Collection[str], options: ReadOptions) -> Sheet:
+def read_delimited(
+    text: Content, source: str, known: Collection[str], options: ReadOptions
+) -> Sheet:
     """Read UTF-8 text. `known` are folded names that tell the header from a title above it."""
     head_rows = min(max(text.head().count(b"\n") + 1, _FEWEST_HEAD_ROWS), _MOST_HEAD_ROWS)
     start = b"".join(islice(text.rewound(), head_rows)).decode()
@@ -73,7 +75,7 @@ def _separator(text: str, given: str | None) -> str:
         return max(",;\t|", key=sample.partition("\n")[0].count)
 
 
-def _rows(text: Text, source: str, separator: str, first: int = 1) -> Iterator[Row]:
+def _rows(text: Content, source: str, separator: str, first: int = 1) -> Iterator[Row]:
     """Yield rows from line `first` on. Below the header, a quote left open is an error."""
     lines = map(bytes.decode, islice(text.rewound(), first - 1, None))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=first > 1)
@@ -102,7 +104,7 @@ def _header_row(rows: list[list[str]], known: Collection[str]) -> int:
 
 def _parse_quickly(
     sheet: Sheet,
-    text: Text,
+    text: Content,
     separator: str,
     first_line: int,
     body: list[list[str]],

@@ -10,15 +10,15 @@ import numpy as np
 import polars as pl
 
 from taems.errors import TaemsError
+from taems.traces.content import Content
 from taems.traces.in_memory import memory_sheet, polars_sheet
 from taems.traces.limits import check_cells
 from taems.traces.sheet import Sheet
-from taems.traces.text import Text
 
 _HEAD_LINES, _MOST_SPARSE, _EXACT_DIGITS = 200, 20, 13
 
 
-def read_json(text: Text, source: str) -> Sheet:
+def read_json(text: Content, source: str) -> Sheet:
     """Read UTF-8 text with an object on each line, or with one list of objects."""
     if text.head().lstrip().startswith(b"["):
         records = _value(text.rewound().read(), source, 1)
@@ -26,7 +26,7 @@ def read_json(text: Text, source: str) -> Sheet:
     return _parse_quickly(text, source) or _from_records(source, len(text), _lines(text, source))
 
 
-def _parse_quickly(text: Text, source: str) -> Sheet | None:
+def _parse_quickly(text: Content, source: str) -> Sheet | None:
     """Parse with Polars; return None if it refuses the text, or must not see it."""
     lines, objects, lists, keys, *nulls = text.count(b"\n", b"{", b"[", b'":', b":null", b": null")
     lines += not text.ends_with_newline()
@@ -50,7 +50,7 @@ def _parse_quickly(text: Text, source: str) -> Sheet | None:
     return sheet
 
 
-def _guided_by(head: Sheet, text: Text) -> pl.DataFrame | None:
+def _guided_by(head: Sheet, text: Content) -> pl.DataFrame | None:
     """Parse in one pass, with the keys of the first lines. Other keys and values may get lost."""
     try:
         types = pl.scan_ndjson(text.rewound(), infer_schema_length=len(head)).collect_schema()
@@ -64,12 +64,12 @@ def _guided_by(head: Sheet, text: Text) -> pl.DataFrame | None:
         return None
 
 
-def _deepest_line(text: Text) -> int:
+def _deepest_line(text: Content) -> int:
     """Return a bound on the nesting: the most opening brackets on one line."""
     return max(line.count(b"{") + line.count(b"[") for line in text.rewound())
 
 
-def _lines(text: Text, source: str) -> Iterator[tuple[int, Any]]:
+def _lines(text: Content, source: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text.rewound(), 1):
         if not line.isspace():
             yield number, _value(line.rstrip(), source, number)

@@ -22,7 +22,7 @@ def check_cells(source: str, rows: int, columns: int, *, entries: int | None = N
         )
     if entries is not None and cells > max(CELL_ALLOWANCE, MAX_CELLS_PER_ENTRY * entries):
         raise TaemsError(
-            f"{source}: {rows:,} rows of {columns:,} columns or methods would be almost empty, "
-            f"past the limit of {MAX_CELLS_PER_ENTRY} cells for each entry; "
-            "do the names of the methods hold ids?"
+            f"{source}: {rows:,} rows of {columns:,} columns or methods would be almost empty: "
+            f"the limit is {MAX_CELLS_PER_ENTRY} cells for each event or byte of the input. "
+            "Do the names of the methods hold ids?"
         )

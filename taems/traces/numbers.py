@@ -59,7 +59,7 @@ def read_numbers(sheet: Sheet, column: int) -> Numbers:
 def floats(cells: pl.Series) -> Floats:
     """Return numbers as an array, which may be read-only, with NaN for null."""
     # Filling first is several times quicker per cell, but slower per call.
-    return (cells.fill_null(np.nan) if cells.null_count() > 5000 else cells).to_numpy()
+    return (cells.fill_null(np.nan) if len(cells) > 5000 else cells).to_numpy()
 
 
 def has_numbers(cells: pl.Series) -> bool:

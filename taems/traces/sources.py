@@ -15,12 +15,12 @@ import polars as pl
 from taems.errors import TaemsError
 from taems.files import FilePath, file_errors
 from taems.traces import limits
+from taems.traces.content import Content, as_utf8
 from taems.traces.delimited import read_delimited
 from taems.traces.in_memory import polars_sheet
 from taems.traces.json_lines import read_json
 from taems.traces.options import ReadOptions
 from taems.traces.sheet import Sheet
-from taems.traces.text import Text, as_utf8
 
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive",
@@ -44,12 +44,12 @@ def file_sheet(path: FilePath, known: Collection[str], options: ReadOptions) -> 
         nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as stream,
     ):
         file = stream if not piped and os.path.isfile(path) else _in_memory(stream, source)
-        _check_size(len(Text(file)), source)
-        if Text(file).head().startswith(b"\x1f\x8b"):
-            file = _unpacked(Text(file).rewound(), source)
-        head = Text(file).head()
+        _check_size(len(Content(file)), source)
+        if Content(file).head().startswith(b"\x1f\x8b"):
+            file = _unpacked(Content(file).rewound(), source)
+        head = Content(file).head()
         if head.startswith(b"PAR1\x15") or source.lower().endswith(".parquet"):
-            return _parquet_sheet(Text(file).rewound(), source)
+            return _parquet_sheet(Content(file), source)
         for start, kind in _OTHER_FORMATS.items():
             if head.startswith(start):
                 raise TaemsError(f"{source}: this is {kind}; save it as CSV or Parquet")
@@ -98,11 +98,12 @@ def _unpacked(file: BinaryIO, source: str) -> BinaryIO:
     return buffer
 
 
-def _parquet_sheet(file: BinaryIO, source: str) -> Sheet:
+def _parquet_sheet(content: Content, source: str) -> Sheet:
+    size = len(content)
     try:
-        table = pl.scan_parquet(file)
+        table = pl.scan_parquet(content.rewound())
         rows = table.select(pl.len()).collect().item()
-        limits.check_cells(source, rows, len(table.collect_schema()))
+        limits.check_cells(source, rows, len(table.collect_schema()), entries=size)
         frame = table.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]

@@ -14,36 +14,33 @@ from taems.traces.options import Repeats
 from taems.traces.sheet import Sheet
 from taems.traces.threads import in_threads
 
-_CELLS_PER_BLOCK = 1 << 17  # a block of the arrays, with its events, fits in the cache
+_CELLS_PER_BLOCK = 1 << 19  # one array's block fits in the cache
 
 
 def spread(
     episodes: Episodes, method: pl.Series, methods: int, columns: Mapping[str, pl.Series]
 ) -> dict[str, Any]:
     """Return an array for each column, and `ran`. Rows without a method are left out."""
-    shape = methods, len(episodes)
-    arrays = {name: np.empty(shape, np.result_type(ABSENT[name])) for name in columns}
-    ran = np.empty(shape, np.bool_)
+    width = len(episodes)
+    absent = {name: ABSENT[name] for name in columns} | {"ran": False}
+    # Rows without a method land in a spare row at the end.
+    arrays = {n: np.empty((methods + 1, width), np.result_type(v)) for n, v in absent.items()}
     method = episodes.grouped(method)
     columns = {name: episodes.grouped(cells) for name, cells in columns.items()}
     step = max(64, _CELLS_PER_BLOCK // methods)
 
     def fill(first: int) -> None:
-        bounds = episodes.bounds[first : first + step + 1]
-        rows, width = slice(int(bounds[0]), int(bounds[-1])), len(bounds) - 1
-        count = rows.stop - rows.start
-        # Rows without a method land in a spare row at the end; `count` stands for no event.
-        event = np.full((methods + 1, width), count)
-        cells = np.repeat(np.arange(width), np.diff(bounds)) + indices(method[rows]) * width
-        event.ravel()[cells] = np.arange(count)
-        ran[:, first : first + width] = event[:-1] < count
+        last = min(first + step, width)
+        rows = slice(int(episodes.bounds[first]), int(episodes.bounds[last]))
+        cells = method[rows].cast(pl.Int64).fill_null(methods).to_numpy() * width
+        cells += np.repeat(np.arange(first, last), np.diff(episodes.bounds[first : last + 1]))
         for name, array in arrays.items():
-            values = (indices if name == "agent" else floats)(columns[name][rows])
-            padded = np.append(values, ABSENT[name])
-            array[:, first : first + width] = padded.take(event[:-1], mode="clip")
+            array[:-1, first:last] = absent[name]
+            as_array = indices if name == "agent" else floats
+            array.ravel()[cells] = True if name == "ran" else as_array(columns[name][rows])
 
-    in_threads(fill, range(0, len(episodes), step), ran.size)
-    return {**arrays, "ran": ran}
+    in_threads(fill, range(0, width, step), methods * width)
+    return {name: array[:-1] for name, array in arrays.items()}
 
 
 def without_repeats(

@@ -3,11 +3,14 @@
 import io
 import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, BinaryIO, Self, cast
 
 import polars as pl
@@ -108,21 +111,32 @@ def _open(output: FilePath) -> AbstractContextManager[BinaryIO]:
 
 
 def _write_parquet(file: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
+    """Let Polars write in a thread of its own, so that signals and errors stay with this one."""
     first = next(frames)
-    failures: list[BaseException] = []
+    waiting: SimpleQueue[pl.DataFrame | None] = SimpleQueue()
+    room = threading.Semaphore(2)
 
     def supply(*_: object) -> Iterator[pl.DataFrame]:
-        # Polars calls this from a thread of its own, and would wrap our errors in its own.
-        try:
-            yield from chain([first], frames)
-        except Exception as error:
-            failures.append(error)
+        while (frame := waiting.get()) is not None:
+            room.release()
+            yield frame
 
-    try:
-        register_io_source(supply, schema=first.schema).sink_parquet(
-            file, row_group_size=max(1024, _CELLS_PER_ROW_GROUP // first.width)
-        )
-    except pl.exceptions.PolarsError as error:
-        raise OSError(str(error).splitlines()[0]) from error
-    if failures:
-        raise failures[0]
+    def sink() -> None:
+        rows = max(1024, _CELLS_PER_ROW_GROUP // first.width)
+        try:
+            register_io_source(supply, schema=first.schema).sink_parquet(file, row_group_size=rows)
+        except pl.exceptions.PolarsError as error:
+            raise OSError(str(error).splitlines()[0]) from error
+
+    with ThreadPoolExecutor(1) as thread:
+        written = thread.submit(sink)
+        try:
+            for frame in chain([first], frames):
+                while not (room.acquire(timeout=0.1) or written.done()):
+                    pass
+                if written.done():
+                    break
+                waiting.put(frame)
+        finally:
+            waiting.put(None)
+    written.result()

@@ -235,7 +235,7 @@ def test_size_limits(tmp_path, monkeypatch):
         (
             "episode,method,quality,episode_quality\n"
             + "".join(f"{e},m{e},1,1\n" for e in range(6000)),
-            "do the names of the methods hold ids",
+            "Do the names of the methods hold ids",
         ),
     ],
     ids=["wide", "short lines", "keys", "methods"],

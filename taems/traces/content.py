@@ -16,7 +16,7 @@ _BLOCK = 1 << 18
 
 
 @dataclass(frozen=True)
-class Text:
+class Content:
     """Bytes that can be read again and again, one pass at a time."""
 
     _file: BinaryIO
@@ -60,15 +60,15 @@ class Text:
         return counts
 
 
-def as_utf8(file: BinaryIO, source: str, encoding: str | None) -> tuple[Text, str]:
+def as_utf8(file: BinaryIO, source: str, encoding: str | None) -> tuple[Content, str]:
     """Return a file as UTF-8 whose lines end in a line feed, and the encoding that it had."""
-    text = Text(file)
+    text = Content(file)
     if encoding or not all(map(_is_plain_utf8, text.blocks())):
         decoded, encoding = _decoded(text.rewound().read(), source, encoding)
-        text = Text(io.BytesIO(decoded.removeprefix("\ufeff").encode()))
+        text = Content(io.BytesIO(decoded.removeprefix("\ufeff").encode()))
     if text.head().count(b"\r") > 2 * text.head().count(b"\n"):
         data = text.rewound().read()
-        text = Text(io.BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")))
+        text = Content(io.BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")))
     return text, encoding or "utf_8"
 
 
