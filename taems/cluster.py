@@ -1,12 +1,14 @@
 """Handing work to a Dask cluster, and saying clearly when it cannot do it."""
 
+import asyncio
 import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from taems.errors import TaemsError, import_extra
@@ -87,7 +89,10 @@ class _Sealed:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.content = pickle.loads(data)
+
+    @cached_property
+    def content(self) -> Any:
+        return pickle.loads(self.data)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Sealed, (self.data,)
@@ -123,7 +128,15 @@ def connect(cluster: Any) -> Iterator[Connection]:
 
 
 def _new_client(distributed: Any, address: str) -> Any:
+    async def greet() -> None:
+        security = distributed.Security().get_connection_args("client")
+        async with distributed.rpc(address, connection_args=security) as scheduler:
+            await asyncio.wait_for(scheduler.identity(), CONNECT_SECONDS)
+
     try:
+        # A client would wait for ever on a port that accepts and then says nothing.
+        with ThreadPoolExecutor(1) as thread:  # a notebook's own thread has an event loop already
+            thread.submit(asyncio.run, greet()).result()
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise TaemsError(

@@ -34,6 +34,19 @@ def simulate(
             help="What decides which methods run: random, greedy or gpgp.  [default: random]",
         ),
     ] = None,
+    mechanisms: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--mechanisms",
+            metavar="A,B,...",
+            help="For gpgp, the mechanisms to use, of views, results, redundancy, enables and "
+            "facilitates; or none.  [default: all]",
+        ),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option("--without", metavar="A,B,...", help="For gpgp, mechanisms to switch off."),
+    ] = None,
     plan: Annotated[
         str | None,
         typer.Option("--plan", metavar="PLAN", help="Execute this plan, under its deadline."),
@@ -50,18 +63,27 @@ def simulate(
       taems simulate p6 -n 2000 -o traces.csv
       taems simulate p5 -n 1185 --layout table -o table.csv
       taems simulate moving -n 100000 --plan plan.yaml
+      taems simulate moving --deadline 18 --policy gpgp --without facilitates
     """
     if as_json and output == "-":
         console.fail("--json and -o - both need standard output; write the traces to a file")
+    if (mechanisms or without) and policy != "gpgp":
+        console.fail("--mechanisms and --without need --policy gpgp")
     with console.working("Simulating") as progress:
         from simulator import simulation
+
+        switched = None
+        if mechanisms or without:
+            from coordination.gpgp.policy import GpgpPolicy
+
+            switched = GpgpPolicy(mechanisms or "all", without=without or ())
 
         result = simulation.simulate(
             model,
             episodes,
             seed=seed,
             layout=layout,
-            policy=policy,
+            policy=switched or policy,
             plan=plan,
             deadline=deadline,
             output=output,
