@@ -1,0 +1,1 @@
+"""Generalized Partial Global Planning: local schedulers, and five mechanisms between them."""

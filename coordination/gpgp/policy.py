@@ -1,0 +1,72 @@
+"""GPGP as a policy of the simulator."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from coordination.gpgp.briefing import Directory, brief, gather
+from coordination.gpgp.episode import Diary, Opening, run_episodes
+from coordination.gpgp.knowledge import exchange
+from coordination.gpgp.mechanisms import MECHANISMS, parse_mechanisms
+from coordination.gpgp.messages import Post
+from coordination.gpgp.mind import CHANGING, Mind
+from coordination.gpgp.negotiation import negotiate
+from coordination.views import all_views
+from simulator.log import Log
+from simulator.policies import BatchPolicy, Runner
+from simulator.state import new_state
+from simulator.world import World
+from taems.arrays import Floats
+from taems.model import Model
+
+
+class GpgpPolicy(BatchPolicy):
+    """Agents with local schedulers, which coordinate by Decker and Lesser's mechanisms.
+
+    Parameters
+    ----------
+    mechanisms
+        Those to use, of `views`, `results`, `redundancy`, `enables` and `facilitates`.
+    without
+        Those to switch off.
+    """
+
+    counters = ("messages", *(f"messages_for_{name}" for name in MECHANISMS))
+
+    def __init__(
+        self, mechanisms: str | Iterable[str] = "all", *, without: str | Iterable[str] = ()
+    ) -> None:
+        self._on = parse_mechanisms(mechanisms) - parse_mechanisms(without)
+
+    def __repr__(self) -> str:
+        return f"GpgpPolicy({[MECHANISMS[number] for number in sorted(self._on)]})"
+
+    def prepare(self, model: Model, world: World) -> Runner:
+        """Negotiate once: nothing is left to chance before an episode's first method begins."""
+        knowledge, letters = exchange(all_views(model), self._on)
+        directory = Directory(
+            model.index,
+            {agent: number for number, agent in enumerate(model.agents)},
+            {relation: number for number, relation in enumerate(model.relations)},
+            world.methods,
+        )
+        team = gather([brief(known, directory, self._on) for known in knowledge])
+        post = _new_post(world)
+        post.sent[list(letters)] = list(letters.values())
+        negotiate(team, post)
+        return partial(_run, team, post.sent)
+
+
+def _new_post(world: World) -> Post:
+    agents = world.agents
+    return Post(np.zeros(len(MECHANISMS)), np.zeros(agents, np.int64), np.zeros(agents, np.bool_))
+
+
+def _run(agreed: Mind, sent: Floats, world: World, seed: int, first: int, log: Log) -> None:
+    team, post = Mind(*map(np.copy, agreed)), _new_post(world)
+    post.sent[:] = sent
+    live = tuple(array.reshape(-1).view(np.uint8) for array in (*team[:CHANGING], post.sent))
+    opening = Opening(live, tuple(map(np.copy, live)))
+    diary = Diary(np.zeros(world.agents), np.zeros(world.agents, np.int64))
+    run_episodes(world, new_state(world), team, post, diary, opening, seed, first, log)
