@@ -45,7 +45,7 @@ def link_effects(targets: Mapping[str, Target], sources: Sources) -> list[Link]:
         if len(sources.model.tasks[task].subtasks) < 2:
             continue
         tried = set()
-        for name, seed in [(name, effect) for name in methods for effect in free[name]]:
+        for name, seed in [(method, effect) for method in methods for effect in free[method]]:
             inside = not sources.methods_of[sources.names[seed.source]].isdisjoint(methods)
             key = seed.kind, seed.source, seed.delay
             if inside or key in tried or seed not in free[name]:

@@ -162,7 +162,7 @@ def walk(board: Board, rows: Rows, steps: int, heat: float, scale: float) -> flo
     current, best, proposal = board.tokens[0], board.tokens[1], board.tokens[2]
     methods, least, changed = board.tree.methods, np.inf, True
     length, root, nodes, price, loss = board.lengths[0], -1, methods, 0.0, 0.0
-    for _ in range(steps + 1):
+    for step in range(steps + 1):
         if changed:
             root, nodes, price = _compile(board, current, length, methods)
             length = _spell(board, root, current)
@@ -176,6 +176,8 @@ def walk(board: Board, rows: Rows, steps: int, heat: float, scale: float) -> flo
                 least, board.lengths[1] = loss + price, length
                 for place in range(length):
                     best[place] = current[place]
+        if step == steps:
+            break
         for place in range(length):
             proposal[place] = current[place]
         size = edit(proposal, length, board.tokens[3], board.qafs, methods, board.random)
