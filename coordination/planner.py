@@ -1,0 +1,61 @@
+"""The order of work: solve on the means, improve in the simulator, then try to prove."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from coordination.links import Link
+from coordination.problem import TOLERANCE, Problem
+from coordination.pruning import prune
+from coordination.search.rounds import Search
+from coordination.solver.algebra import TooLarge
+from coordination.solver.solving import Solver
+from coordination.timetable import agenda_of, slots_of
+from coordination.watch import Watch
+from simulator.agenda import Agenda
+from taems.workers import open_workers
+
+# Shares of the time limit by which each stage is over.
+_FIRST_SOLVE, _SEARCH_BEFORE_PROOF, _LAST_SOLVE, _PRUNE = 0.25, 0.6, 0.93, 0.98
+_FIRST_EFFORT = 0.015  # of CP-SAT's repeatable time, per second of the limit
+_MOST_EFFORT = 5.0
+_REPORT = 8  # measuring and explaining a plan take as long as scoring it this many times
+
+
+class Found(NamedTuple):
+    """A plan that the simulator has run, and what is proved about all plans."""
+
+    agenda: Agenda
+    bound: float | None
+
+
+def find_plan(problem: Problem, links: Sequence[Link], watch: Watch, jobs: int | None) -> Found:
+    """Return the best plan that can be found in time."""
+    began = watch.seconds
+    search = Search(problem, links, watch)
+    limit = watch.limit - _REPORT * (watch.seconds - began)
+    solver = None
+    with suppress(TooLarge):  # the search covers every construct, but proves nothing
+        solver = Solver(problem, watch, _FIRST_SOLVE * limit)
+
+    def solve(solver: Solver, share: float, effort: float) -> bool:
+        """Offer the solver's plan to the search, and say whether there is nothing left to do."""
+        solver.solve(share * limit, effort=effort, aims=3 if problem.certain else 1)
+        search.offer(agenda_of(problem, solver.slots, links))
+        return solver.settled == 3 and attains(problem.score(search.best).quality, solver.bound)
+
+    if not (solver and solve(solver, _FIRST_SOLVE, min(_MOST_EFFORT, _FIRST_EFFORT * watch.limit))):
+        provable = solver is not None and problem.certain and solver.settled < 3
+        with open_workers(jobs) as workers:
+            search.improve(workers, (_SEARCH_BEFORE_PROOF if provable else _LAST_SOLVE) * limit)
+        if solver and provable:
+            solver.suggest(slots_of(problem, search.best))
+            solve(solver, _LAST_SOLVE, math.inf)
+    agenda = prune(problem, search.best, links, lambda: watch.past(_PRUNE * limit))
+    return Found(agenda, solver.bound if solver else None)
+
+
+def attains(quality: float, bound: float | None) -> bool:
+    """Say whether a simulated quality is the bound, but for the rounding of floats."""
+    return bound is not None and math.isclose(quality, bound, rel_tol=TOLERANCE)

@@ -1,0 +1,1 @@
+"""Improving plans inside the compiled simulator."""

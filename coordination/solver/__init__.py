@@ -1,0 +1,1 @@
+"""The scheduling problem as a CP-SAT model, with every distribution at its mean."""
