@@ -46,11 +46,15 @@ class _Chart:
 
         self.graph.text((0, 10), phrases.headline(plan))
         self._add_axis()
+        finishes = {step.method: step.finish or step.start for step in steps}
         colours = agent_colours(sorted(promises))
         for agent, commitments in promises.items():
             self._add_agent(agent, colours[agent])
+            free = 0.0
             for step in plan.agents.get(agent, ()):
-                self._add_step(step, colours[agent])
+                ready = max([step.start, free, *(finishes[name] for name in step.after)])
+                free = finishes[step.method]
+                self._add_step(step, min(ready, free), colours[agent])
             for commitment in commitments:
                 self._add_commitment(commitment)
         for step in steps:
@@ -81,9 +85,11 @@ class _Chart:
         self.graph.box((0, y), self.left + _WIDTH, _ROW - 4, tooltip=agent, **band)
         self.graph.text((4, y), shorten(agent))
 
-    def _add_step(self, step: Step, colour: str) -> None:
+    def _add_step(self, step: Step, begins: float, colour: str) -> None:
         y, timing = self._next_row(), phrases.timing(step)
-        left = self._x(step.start)
+        earliest, left = self._x(step.start), self._x(begins)
+        if earliest < left:
+            self.graph.box((earliest, y), left - earliest, 0, color=colour, penwidth=3)
         right = max(left + 3, self._x(step.finish or 0))
         tooltip = f"{step.method}: {timing}"
         self.graph.text((16, y), shorten(step.method), tooltip=tooltip)

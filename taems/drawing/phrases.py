@@ -11,13 +11,17 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:g}"
 
 
+def _rounded(estimate: float) -> float:
+    return round(estimate, 1) if abs(estimate) >= 10 else float(f"{estimate:.3g}")
+
+
 def _amount(*weighted: tuple[Distribution, float]) -> str:
     """Return a certain value as it is, and an uncertain one as `~` and its mean."""
     ends = {end for distribution, _ in weighted for end in bounds(distribution)}
     if len(ends) == 1:
         return number(ends.pop())
     expected = sum(mean(distribution) * weight for distribution, weight in weighted)
-    return "~" + number(float(f"{expected:.3g}"))
+    return "~" + number(_rounded(expected))
 
 
 def _stated(**values: float | None) -> list[str]:
@@ -67,20 +71,20 @@ def timing(step: Step) -> str:
     """Return when a step starts and, if the plan says, is expected to end."""
     if step.finish is None:
         return f"from {number(step.start)}"
-    return f"{number(step.start)} to {number(step.finish)}"
+    return f"{number(step.start)} to {number(max(step.start, _rounded(step.finish)))}"
 
 
 def promise(commitment: Commitment) -> str:
     """Return what is promised, and to whom."""
-    terms = _stated(
-        not_before=commitment.not_before, by=commitment.by, with_quality=commitment.quality
-    )
-    return " ".join([f"promises {commitment.target}: {commitment.task}", *terms])
+    quality = commitment.quality and _rounded(commitment.quality)
+    terms = _stated(not_before=commitment.not_before, by=commitment.by, with_quality=quality)
+    return " ".join([f"promises {commitment.target} to do {commitment.task}", *terms])
 
 
 def headline(subject: Model | Plan) -> str:
     """Return the size of a model, or the size and prospects of a plan."""
     if isinstance(subject, Model):
         return subject.size
-    prospects = _stated(deadline=subject.deadline, expected_quality=subject.expected_quality)
+    quality = subject.expected_quality and _rounded(subject.expected_quality)
+    prospects = _stated(deadline=subject.deadline, expected_quality=quality)
     return ", ".join([subject.size, *prospects])

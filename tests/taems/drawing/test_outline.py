@@ -31,7 +31,7 @@ scout
   10 to 30  see_a  (after travel)
   from 30   see_b
 
-driver promises scout: travel by 20"""
+driver promises scout to do travel by 20"""
 
 
 def test_model(model):

@@ -96,9 +96,17 @@ def test_gantt_chart_is_to_scale(plan):
     _, zero, ten, *_ = found["travel: 0 to 10"]
     _, left, right, *_ = found["see_a: 10 to 30"]
     assert (left, right) == pytest.approx((ten, zero + 3 * (ten - zero)), abs=1)
-    _, left, right, *_ = found["promises scout: travel by 20"]
+    _, left, right, *_ = found["promises scout to do travel by 20"]
     assert (left + right) / 2 == pytest.approx(zero + 2 * (ten - zero), abs=1)
     assert "see_a waits for travel" in found
+
+
+def test_a_bar_begins_when_what_it_waits_for_is_expected_to_end():
+    first = [{"method": "a", "finish": 4}, {"method": "b", "start": 1, "finish": 6.0123}]
+    second = [{"method": "c", "start": 2, "finish": 9, "after": ["b"]}]
+    found = shapes(to_svg(Plan(agents={"x": first, "y": second})))
+    a, b, c = found["a: 0 to 4"], found["b: 1 to 6.01"], found["c: 2 to 9"]
+    assert (b[1], c[1]) == pytest.approx((a[2], b[2]), abs=1)
 
 
 @pytest.mark.parametrize("time", [0, 5e-324, 1e-9, 1.7e308])
