@@ -7,8 +7,16 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from coordination.gpgp.policy import GpgpPolicy as GpgpPolicy
+    from coordination.greedy import GreedyPolicy as GreedyPolicy
+    from coordination.result import ScheduleResult as ScheduleResult
+    from coordination.scheduling import schedule as schedule
+    from coordination.views import View as View
+    from coordination.views import view as view
     from learners.learning import learn as learn
     from learners.result import LearnResult as LearnResult
+    from learners.suggestion.result import Suggestion as Suggestion
+    from learners.suggestion.suggesting import suggest as suggest
     from simulator.generation import generate as generate
     from simulator.policies import BatchPolicy as BatchPolicy
     from simulator.python_policy import Observation as Observation
@@ -50,8 +58,15 @@ if TYPE_CHECKING:
     from taems.traces.reading import read_traces as read_traces
 
 _NAMES = {
+    "coordination.gpgp.policy": ("GpgpPolicy",),
+    "coordination.greedy": ("GreedyPolicy",),
+    "coordination.result": ("ScheduleResult",),
+    "coordination.scheduling": ("schedule",),
+    "coordination.views": ("View", "view"),
     "learners.learning": ("learn",),
     "learners.result": ("LearnResult",),
+    "learners.suggestion.result": ("Suggestion",),
+    "learners.suggestion.suggesting": ("suggest",),
     "simulator.generation": ("generate",),
     "simulator.policies": ("BatchPolicy",),
     "simulator.python_policy": ("Observation", "Wait"),

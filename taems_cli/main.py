@@ -25,6 +25,7 @@ COMMANDS = (
     "compare",
     "suggest",
     "schedule",
+    "view",
     "convert",
     "show",
     "schema",
