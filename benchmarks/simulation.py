@@ -16,11 +16,13 @@ import polars as pl
 
 from benchmarks.trace_files import apart, timed
 from simulator.generation import generate
+from simulator.random_policy import SHARE_RUN
 from simulator.simulation import simulate
+from taems.distributions import Gamma, Lognormal
 from taems.formats.loading import load_model
 from taems.model import Model
 
-ROUNDS = 7
+ROUNDS = 5
 CELLS = 6_000_000  # episodes times methods in one timed run
 
 
@@ -44,12 +46,26 @@ def per_method(model):
     return result.seconds / result.episodes / result.mean_methods
 
 
-def per_numpy_draw():
-    rng, numbers = np.random.default_rng(0), np.zeros(1 << 16)  # in cache, and never allocated
-    started = time.perf_counter()
-    for _ in range(500):
-        rng.random(out=numbers)
-    return (time.perf_counter() - started) / (500 * len(numbers))
+def per_episode_in_numpy(model):
+    """Time drawing an episode's numbers alone, into an array that is in cache.
+
+    They are whether and when for each method, and a quality and a duration for each that runs.
+    """
+    rng, numbers = np.random.default_rng(0), np.zeros(1 << 15)
+    seconds = 0.0
+    for method in model.methods.values():
+        laws = [(None, 2), (method.quality, SHARE_RUN), (method.duration, SHARE_RUN)]
+        for law, count in laws:
+            started = time.perf_counter()
+            for _ in range(10):
+                if isinstance(law, Gamma):
+                    rng.standard_gamma(law.gamma[0], out=numbers)
+                elif isinstance(law, Lognormal):
+                    np.exp(rng.standard_normal(out=numbers), out=numbers)
+                else:
+                    rng.random(out=numbers)
+            seconds += count * (time.perf_counter() - started) / (10 * len(numbers))
+    return seconds
 
 
 def report(what, ratio, goal, detail):
@@ -77,11 +93,9 @@ def against_slow_executor(shared):
 
 
 def against_numpy(name, model):
-    # Whether and when for each method, and a quality and a duration for each that runs.
-    numbers = 2 * len(model.methods) + 2 * run(model).mean_methods
-    ours, draw = in_turns(lambda: per_episode(model), per_numpy_draw)
-    detail = f"{ours * 1e9:.0f} ns an episode; {numbers:.0f} numbers at {draw * 1e9:.2f} ns"
-    report(f"Cost over its random numbers, {name}", ours / (numbers * draw), "<= 5", detail)
+    ours, drawing = in_turns(lambda: per_episode(model), lambda: per_episode_in_numpy(model))
+    detail = f"{ours * 1e9:.0f} ns an episode against {drawing * 1e9:.0f} ns"
+    report(f"Cost over its random numbers, {name}", ours / drawing, "<= 5", detail)
 
 
 def speed(shared):
@@ -101,7 +115,7 @@ def speed(shared):
 
 def simulate_into(path, layout, episodes):
     simulate("p6", 1, layout=layout, output=path)
-    return timed(lambda: simulate("p6", episodes, layout=layout, output=path))
+    return timed(lambda: simulate("p6", episodes, layout=layout, output=path, keep_traces=False))
 
 
 def polars_alone(path):
@@ -119,6 +133,7 @@ def polars_alone(path):
 
 
 def files(episodes):
+    alone = apart(simulate_into, None, "table", episodes)
     for layout in ("table", "events"):
         for extension in ("csv", "parquet"):
             with tempfile.TemporaryDirectory() as folder:
@@ -133,6 +148,10 @@ def files(episodes):
                 f"{ours[0]:.1f} s, CPU ratio {ours[1] / polars[1]:.2f}; "
                 f"{ours[2]:.0f} MB for {episodes:,} episodes, {tenth[2]:.0f} MB for a tenth",
             )
+            writing = (ours - alone) / polars
+            report(
+                "  less the time of simulating", writing[0], "<= 2", f"CPU ratio {writing[1]:.2f}"
+            )
 
 
 def main():
@@ -142,10 +161,10 @@ def main():
     parser.add_argument("--only", choices=("speed", "files"))
     options = parser.parse_args()
     print(f"{'':<52}   ratio  goal")
+    if options.only != "speed":  # first, because a child starts from its parent's peak memory
+        files(options.episodes)
     if options.only != "files":
         speed(options.shared)
-    if options.only != "speed":
-        files(options.episodes)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import numpy as np
 from simulator.chance import Index, Records
 from simulator.execution import begin_drawn, draw_luck
 from simulator.splicing import spliced
-from simulator.state import State
+from simulator.state import State, scratch
 from simulator.world import World
 from taems.arrays import Floats, Ints
 from taems.kernels import kernel
@@ -43,24 +43,17 @@ class Queues(NamedTuple):
 def new_agenda(world: World) -> Agenda:
     """Allocate an agenda in which every method is run, in order, by its first agent."""
     count = len(world.methods)
-    return Agenda(
-        np.arange(count, dtype=np.int64),
-        world.able[world.methods["first_agent"]],
-        np.zeros(count),
-        np.zeros(count + 1, np.int64),
-        np.zeros(0, np.int64),
-    )
+    order, agent = scratch(count, np.int64), scratch(count, np.int64)
+    order[:], agent[:] = np.arange(count), world.able[world.methods["first_agent"]]
+    return Agenda(order, agent, scratch(count), scratch(count + 1, np.int64), scratch(0, np.int64))
 
 
 def new_queues(world: World) -> Queues:
     """Allocate the working memory of `follow`."""
     nodes = 2 << (world.agents - 1).bit_length()
-    return Queues(
-        np.zeros(world.agents, _QUEUE),
-        np.zeros(len(world.methods), _LINK),
-        np.full(nodes, _IDLE, np.int64),
-        np.zeros(nodes, np.int64),
-    )
+    times, tickets = scratch(nodes, np.int64), scratch(nodes, np.int64)
+    times[:] = _IDLE
+    return Queues(scratch(world.agents, _QUEUE), scratch(len(world.methods), _LINK), times, tickets)
 
 
 @spliced

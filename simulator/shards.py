@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from simulator.log import Log, new_log
+from simulator.log import Events, Log, new_log
 from simulator.policies import BatchPolicy, Runner
 from simulator.result import Sums
 from simulator.world import World
@@ -36,8 +36,7 @@ class Job:
     counters: int
     deadline: float | None
     batch_size: int
-    logs_events: bool
-    logs_cost: bool
+    columns: tuple[str, ...]  # of `Events`; none for a summary alone
     encoder: "Encoder | None"
 
     @classmethod
@@ -62,7 +61,6 @@ class Job:
                 output, methods=methods, agents=model.agents, layout=layout
             )
         cells = _BATCH_CELLS if policy.parallel else _SERIAL_BATCH_CELLS
-        outcomes = (outcome for m in model.methods.values() for outcome in m.all_outcomes)
         return cls(
             world=world,
             run=policy.prepare(model, world),
@@ -70,10 +68,16 @@ class Job:
             counters=len(policy.counters),
             deadline=deadline,
             batch_size=max(1, cells // len(model.methods)),
-            logs_events=keep or output is not None,
-            logs_cost=any(outcome.cost is not None for outcome in outcomes),
+            columns=_columns(model, layout) if keep or output is not None else (),
             encoder=encoder,
         )
+
+
+def _columns(model: Model, layout: Layout) -> tuple[str, ...]:
+    if layout == "table":
+        return "method", "quality"
+    has_cost = any(o.cost is not None for m in model.methods.values() for o in m.all_outcomes)
+    return tuple(name for name in Events._fields if name != "cost" or has_cost)
 
 
 def warm_up(job: Job, workers: Workers) -> None:
@@ -109,18 +113,18 @@ def _run_batch(job: Job, episodes: range) -> tuple[Sums, Any]:
     sums = Sums.of(log, job.deadline)
     if not np.isfinite([sums.quality, sums.finish, sums.cost]).all():
         raise TaemsError("the model's qualities, durations or costs are too large to add up")
-    if not job.logs_events:
+    if not job.columns:
         return sums, None
-    columns = {name: array[: log.first_event[-1]] for name, array in log.events._asdict().items()}
-    if not job.logs_cost:
-        del columns["cost"]
+    columns = {name: getattr(log.events, name)[: log.first_event[-1]] for name in job.columns}
+    if job.encoder is None:  # the batch is kept, and should not hold on to the whole log
+        columns = {name: column.copy() for name, column in columns.items()}
     counts = np.diff(log.first_event)
     batch = Batch(first=episodes.start, total=log.quality, counts=counts, **columns)
     return sums, batch if job.encoder is None else job.encoder.encode(batch)
 
 
 def _fill_log(job: Job, episodes: range) -> Log:
-    log = new_log(job.world, len(episodes), events=job.logs_events, counters=job.counters)
+    log = new_log(job.world, len(episodes), events=bool(job.columns), counters=job.counters)
     with np.errstate(over="ignore"):  # hashes wrap around, which numpy reports if the JIT is off
         job.run(job.world, job.seed, episodes.start, log)
     return log

@@ -1,8 +1,9 @@
 """What has happened so far in one episode."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from simulator.chance import Index, Records, episode_key
 from simulator.splicing import spliced
@@ -16,6 +17,7 @@ LUCK = np.dtype([("quality", "f8"), ("duration", "f8"), ("cost", "f8")], align=T
 RUN = np.dtype([("method", "u4"), ("agent", "u4"), ("cost", "f8")], align=True)
 CHANGE = np.dtype([("time", "f8"), ("resource", "i8"), ("amount", "f8")], align=True)
 _STALE = -NEVER
+_CACHE_LINE = 128  # bytes; processors fetch lines in pairs
 
 
 class State(NamedTuple):
@@ -37,20 +39,26 @@ class State(NamedTuple):
     stack: Ints
 
 
+def scratch(size: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Return zeros that share no cache line with another array, and so with no other thread."""
+    margin = -(-_CACHE_LINE // np.dtype(dtype).itemsize)
+    return np.zeros(size + 2 * margin, dtype)[margin : margin + size]
+
+
 def new_state(world: World) -> State:
     """Allocate the state of an episode."""
     nodes = len(world.tree.qaf)
     return State(
-        np.zeros(1, TALLY),
-        np.zeros(nodes),
-        np.zeros(nodes),
-        np.zeros(nodes),
-        np.zeros(len(world.methods), LUCK),
-        np.zeros(len(world.methods), RUN),
-        np.zeros(len(world.resources)),
-        np.zeros(len(world.effects) if len(world.resources) else 0, CHANGE),
-        np.zeros((4, nodes)),
-        np.zeros(len(world.watchers) + 1, np.int64),
+        scratch(1, TALLY),
+        scratch(nodes),
+        scratch(nodes),
+        scratch(nodes),
+        scratch(len(world.methods), LUCK),
+        scratch(len(world.methods), RUN),
+        scratch(len(world.resources)),
+        scratch(len(world.effects) if len(world.resources) else 0, CHANGE),
+        scratch(4 * nodes).reshape(4, nodes),
+        scratch(len(world.watchers) + 1, np.int64),
     )
 
 
