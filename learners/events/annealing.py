@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learners.events.edits import ROOM
+from learners.events.edits import BRACKETS
 from learners.events.spelling import CLOSE, FIRST_OPENING
 from learners.events.walk import TASK_PRICE, Board, Rows, walk
 from taems.arrays import Flags, Floats, Ints
@@ -17,8 +17,9 @@ from taems.traces.data import Traces
 _DRAWS = {"min": 4, "max": 4, "sum": 4, "exactly_one": 3, "sum_and": 1, "sync_sum": 1}
 _PRICES = {"sum_all": 4.0, "exactly_one": 4.0, "sum_and": 6.0, "sync_sum": 7.0}
 _ORDERED_PRICE = 5.0
-_ROWS_PER_ROUND = 192
+_ROWS_PER_METHOD = 10
 _STAGES = 8
+_LARGEST = 36  # larger structures get no more steps
 _STEPS_BETWEEN_LOOKS = 4_000  # at the clock
 
 
@@ -34,6 +35,7 @@ class Annealer:
     def __init__(self, traces: Traces, tolerance: Floats, clock: Clock) -> None:
         self._clock, self._rng = clock, np.random.default_rng(0)
         self._methods = len(traces.methods)
+        self._edits = min(self._methods + 4, _LARGEST) ** 2  # about how many differ in effect
         self._board = _new_board(traces)
         self._rows = _new_rows(traces, tolerance, len(self._board.tree.qaf))
         self._earned = traces.total != 0
@@ -41,9 +43,10 @@ class Annealer:
 
     def search(self, starts: Iterator[Ints]) -> Ints:
         """Return the best structure met, once it is exact or has long stopped improving."""
-        best = latest = self._polish(next(starts))
+        first = self._walk(next(starts), self._rows, 0, 0.0, self._scale)
+        best = latest = self._settle(first.tokens)
         idle = stuck = 0
-        while best.missed.any() and idle < self._patience(best) and not self._clock.expired:
+        while best.missed.any() and idle < _patience(first, best) and not self._clock.expired:
             if stuck >= 6:
                 latest, stuck = self._polish(self._anneal(self._restart(starts), None)), 0
             else:
@@ -52,12 +55,7 @@ class Annealer:
                 latest = found if found.cost < 1.02 * latest.cost else latest
             idle = 0 if latest.missed.sum() < 0.95 * best.missed.sum() else idle + 1
             best = latest if latest.cost < best.cost else best
-        return self._walk(best.tokens, self._rows, 30 * self._methods**2, 0.0, self._scale).tokens
-
-    def _patience(self, best: _Found) -> int:
-        """Wait longer where many totals are met exactly, since noise would not allow that."""
-        share = 1 - best.missed[self._earned].mean()
-        return 40 if 0.1 < share < 0.9 else 10
+        return self._settle(best.tokens).tokens
 
     def _restart(self, starts: Iterator[Ints]) -> Ints:
         single = [FIRST_OPENING - SUM, self._rng.integers(self._methods), CLOSE]
@@ -69,20 +67,23 @@ class Annealer:
         if missed is not None and missed.any():
             appeal *= 1 + missed * self._rng.choice([0.0, 0.5]) / missed.mean()
         order = np.argsort(self._rng.exponential(size=len(appeal)) / appeal)
-        chosen = self._rng.permutation(order[:_ROWS_PER_ROUND])
+        chosen = self._rng.permutation(order[: _ROWS_PER_METHOD * (self._methods + 4)])
         rows = Rows(*(part[chosen] for part in self._rows))
         scale = self._scale * self._rng.choice([10.0, 100.0])
-        steps = 8 * (self._methods + 4) ** 2
-        hottest = self._rng.choice([3.0, 6.0])
-        for heat in np.geomspace(hottest, 1.0, _STAGES):
-            found = self._walk(tokens, rows, steps // 2, heat, scale)
+        steps = 4 * self._edits
+        hottest = self._rng.choice([1.5, 3.0])
+        for heat in np.geomspace(hottest, 0.7, _STAGES):
+            found = self._walk(tokens, rows, steps, heat, scale)
             tokens = self._board.tokens[0, : self._board.lengths[0]].copy()
             if not found.missed.any():
                 break
         return found.tokens
 
     def _polish(self, tokens: Ints) -> _Found:
-        return self._walk(tokens, self._rows, 2 * (self._methods + 4) ** 2, 0.0, self._scale)
+        return self._walk(tokens, self._rows, 2 * self._edits, 0.0, self._scale)
+
+    def _settle(self, tokens: Ints) -> _Found:
+        return self._walk(tokens, self._rows, 16 * self._edits, 0.0, self._scale)
 
     def _walk(self, tokens: Ints, rows: Rows, steps: int, heat: float, scale: float) -> _Found:
         board = self._board
@@ -95,9 +96,14 @@ class Annealer:
                 return _Found(cost, best, board.loss[: len(rows.total)] > 0)
 
 
+def _patience(first: _Found, best: _Found) -> int:
+    """Wait long only once many more totals are met exactly, which noise would not allow."""
+    return 80 if best.missed.sum() < 0.8 * first.missed.sum() else 12
+
+
 def _new_board(traces: Traces) -> Board:
     methods = len(traces.methods)
-    most_tokens = 3 * (methods + 4) + ROOM
+    most_tokens = 3 * (methods + 4) + methods + BRACKETS
     nodes = methods + 2 * most_tokens // 3
     untimed = traces.start is None or traces.finish is None
     usable = [qaf for qaf in QAFS if not (untimed and qaf in TIMED_QAFS)]

@@ -17,6 +17,13 @@ TIE = 3.0  # explanations closer than this are not told apart
 _ENOUGH_OVERLAP = 0.1
 
 
+class Surprise(NamedTuple):
+    """The evidence for an effect, and for either it or the mere passing of time."""
+
+    alone: float
+    or_time: float
+
+
 class Contrast(NamedTuple):
     """Per candidate (rows) and response (columns): the mean difference and its evidence.
 
@@ -30,11 +37,12 @@ class Contrast(NamedTuple):
     confounded: Flags
 
 
-def contrast(active: Flags, responses: Floats) -> Contrast:
+def contrast(active: Flags, responses: Floats, overlap: float = _ENOUGH_OVERLAP) -> Contrast:
     """Compare responses (runs x responses) between runs with each candidate active and not.
 
     The surprise is Bennett's bound for shuffling the candidate within each block of runs. Unlike
     the normal approximation, it stays cautious for rare values and rarely active candidates.
+    A candidate is confounded if less than the share `overlap` of its variance is within blocks.
     """
     runs = len(active)
     edges = np.linspace(0, runs, max(1, runs // BLOCK) + 1).astype(np.int64)
@@ -51,7 +59,7 @@ def contrast(active: Flags, responses: Floats) -> Contrast:
 
     count = counts.sum(axis=0)
     overall = count * (runs - count) / runs
-    confounded = weight < _ENOUGH_OVERLAP * overall
+    confounded = weight < overlap * overall
     if confounded.any():
         centred = responses - responses.mean(axis=0)
         total[confounded] = flags[:, confounded].T @ centred

@@ -6,7 +6,7 @@ from learners.events.spelling import CLOSE, FIRST_OPENING
 from taems.arrays import Ints
 from taems.kernels import kernel
 
-ROOM = 8  # the most tokens that an edit adds
+BRACKETS = 4
 
 
 @kernel(inner=True)
@@ -14,6 +14,11 @@ def below(random: Ints, bound: int) -> int:
     """Return a random whole number from 0 up to `bound`, and advance the generator."""
     random[0] = random[0] * 48271 % (2**31 - 1)
     return int(random[0] * bound >> 31)
+
+
+@kernel(inner=True)
+def _opening(qafs: Ints, random: Ints) -> int:
+    return int(FIRST_OPENING - qafs[below(random, len(qafs))])
 
 
 @kernel(inner=True)
@@ -70,32 +75,46 @@ def _graft(tokens: Ints, length: int, piece: Ints, size: int, opening: int, rand
 
 
 @kernel(inner=True)
-def _new_method(tokens: Ints, length: int, methods: int, random: Ints) -> int:
-    """Return a random method; more often than not, one that is unused, if there is any."""
-    method = 0
-    for _ in range(1 + methods // 2):
-        method, used = below(random, methods), False
-        for place in range(length):
-            used |= tokens[place] == method
-        if not used:
-            break
-    return method
+def _unused(tokens: Ints, length: int, methods: int, piece: Ints, random: Ints) -> int:
+    """Put the unused methods in `piece`, shuffled, and count them. A used one follows them."""
+    for method in range(methods):
+        piece[method] = 0
+    for place in range(length):
+        if tokens[place] >= 0:
+            piece[tokens[place]] = 1
+    count = 0
+    for method in range(methods):
+        if not piece[method]:
+            place = below(random, count + 1)
+            piece[count] = piece[place]
+            piece[place] = method
+            count += 1
+    piece[count] = below(random, methods)
+    return count
 
 
 @kernel(inner=True)
 def edit(tokens: Ints, length: int, piece: Ints, qafs: Ints, methods: int, random: Ints) -> int:
-    """Change the tokens in place, and return their new length. `piece` is scratch space."""
+    """Change the tokens in place, and return their new length. `piece` is scratch space.
+
+    They grow by at most the number of methods, plus `BRACKETS`.
+    """
     kind, none = below(random, 100), np.int64(0)
-    opening = FIRST_OPENING - qafs[below(random, len(qafs))]
-    if kind < 15 or length == 2:  # add a method
-        piece[0] = _new_method(tokens, length, methods, random)
-        return _graft(tokens, length, piece, none + 1, opening, random)
+    opening = _opening(qafs, random)
+    if kind < 15:  # add a method, or a task of unused ones
+        unused, size = _unused(tokens, length, methods, piece, random), none + 1
+        if kind < 5 and unused > 1:
+            size = unused if kind < 2 else 2 + below(random, min(unused - 1, 3))
+            size = _enclose(piece, size, none, size, _opening(qafs, random))
+        elif kind == 5:
+            piece[0] = piece[unused]
+        return _graft(tokens, length, piece, size, opening, random)
 
     first = _node(tokens, length, random, none + (kind >= 35))
     end = _end(tokens, first)
     if kind < 35:  # change a QAF or a method
-        is_task = tokens[first] < CLOSE
-        tokens[first] = opening if is_task else _new_method(tokens, length, methods, random)
+        _unused(tokens, length, methods, piece, random)
+        tokens[first] = opening if tokens[first] < CLOSE else piece[0]
         return length
     if kind < 39 and tokens[first] < CLOSE:  # dissolve a task
         length = _splice(tokens, length, end - 1, end, piece, none)

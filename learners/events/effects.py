@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from learners.events.contrasts import TIE
+from learners.events.contrasts import TIE, Surprise
 from learners.events.gates import gate_candidates, gate_surprise, gate_weights
 from learners.events.runs import CLOCK, Effect, Runs
 from learners.events.scaling import refit, scaling_candidates, scaling_surprise, scaling_weights
@@ -46,10 +46,13 @@ class Target:
             return scaling_weights(self.runs, values, effect)
         return gate_weights(effect.kind, values, effect.blocks(self.runs.gap(effect.source)))
 
-    def surprise(self, effect: Effect, instead_of: Effect | None) -> float:
+    def surprise(self, effect: Effect, instead_of: Effect | None) -> Surprise:
         """Return the evidence for an effect, given the others."""
-        test = scaling_surprise if effect.kind == "scales" else gate_surprise
-        return test(self.runs, self.apart_from(instead_of), effect)
+        values = self.apart_from(instead_of)
+        if effect.kind == "scales":
+            return scaling_surprise(self.runs, values, effect)
+        surprise = gate_surprise(self.runs, values, effect)
+        return Surprise(surprise, surprise)
 
 
 def find_effects(runs: Runs, sources: Sources, needed: float) -> Target:
@@ -122,15 +125,17 @@ class _Search:
                 break
             if effect.kind == "scales":
                 effect = refit(self.target.runs, self.target.apart_from(instead_of), effect)
-            if (surprise := self.target.surprise(effect, instead_of)) >= self.needed:
-                passed.append((score, dataclasses.replace(effect, surprise=surprise)))
+            surprise = self.target.surprise(effect, instead_of)
+            if surprise.or_time >= self.needed:
+                passed.append((score, dataclasses.replace(effect, surprise=surprise.alone)))
             elif effect.kind == "scales" and not passed:
                 break
         if not passed:
             return None
         best = min((effect for _, effect in passed), key=self._size)
         self.target.effects.append(best)
-        if rivals := [e.source for _, e in passed if not self._related(e.source, best.source)]:
+        rivals = [e.source for _, e in passed if not self._related(e.source, best.source)]
+        if rivals := rivals + [CLOCK] * (best.surprise < self.needed):
             self.target.rivals[best] = rivals
         return best
 

@@ -19,7 +19,7 @@ _LEAST_SAMPLE = 3_000
 
 
 class Doubt(NamedTuple):
-    """Something acts on `target`, and any of `sources` may be it; None stands for a deadline."""
+    """Something acts on `target`, and any of `sources` may be it; None stands for the clock."""
 
     target: str
     kind: str

@@ -13,7 +13,7 @@ from taems.model import Model
 from taems.precision import half_units
 from taems.traces.data import Traces
 
-MOST_METHODS = 128
+MOST_METHODS = 256
 _MOST_ROWS = 4_096
 _LEAST_GAIN = 4  # rows for each part that is not plain
 _LEAST_SHARE = 0.5

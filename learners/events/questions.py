@@ -44,9 +44,10 @@ def _orders(pairs: dict[str, list[str]], seen: str, unknown: str, when: str) -> 
 
 
 def _doubt(doubt: Doubt) -> str:
-    suspects = " or ".join("a deadline" if s is None else printable(s) for s in doubt.sources[:4])
+    time = "the time of its start" if doubt.kind == "scales" else "a deadline"
+    suspects = " or ".join(time if s is None else printable(s) for s in doubt.sources[:4])
     suspects += " or another" * (len(doubt.sources) > 4)
     return (
         f"Something {_VERBS[doubt.kind]} {printable(doubt.target)}, but the log cannot tell "
-        f"whether it is {suspects}: run it after only one of them."
+        f"whether it is {suspects}: vary what runs before it, and when."
     )

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from learners.events.contrasts import DELAY_PRICE, best_delay, contrast
+from learners.events.contrasts import DELAY_PRICE, TIE, Surprise, best_delay, contrast
 from learners.events.factors import fit_shift, levels_of, logarithms, shift_weights
 from learners.events.runs import EXACT, QUALITY, Effect, Runs
 from taems.arrays import Flags, Floats, Singles
 
 _SHORTLIST = 8
+_SCREEN_OVERLAP = 0.35
 _COMMONEST = 4  # levels of a measure that are tested one by one
 _LOOKS = math.log(3 * (_COMMONEST + 2))  # the price of taking the best of the responses
 
@@ -52,7 +53,7 @@ def scaling_candidates(
     for probe, delay in enumerate(delays):
         active = gaps >= np.float32(delay)
         for rows, columns in responses:
-            found = contrast(active if rows.all() else active[rows], columns)
+            found = contrast(active if rows.all() else active[rows], columns, _SCREEN_OVERLAP)
             trusted = allowed & ~(found.confounded & (delay > 0))
             surprise[probe] = np.maximum(surprise[probe], found.surprise.max(axis=1) * trusted)
     probe, source = divmod(int(surprise.argmax()), len(allowed))
@@ -110,19 +111,28 @@ def scaling_weights(runs: Runs, values: Floats, effect: Effect) -> Floats:
     return weights
 
 
-def scaling_surprise(runs: Runs, values: Floats, effect: Effect) -> float:
-    """Return the evidence for an effect; none if time or a common cause may be behind it."""
+def scaling_surprise(runs: Runs, values: Floats, effect: Effect) -> Surprise:
+    """Return the evidence for an effect; none if a common cause seems to be behind it."""
     changed = [shift for shift in effect.shifts if shift.factor != 1]
-    gap = runs.gap(effect.source)
-    active, surprise = effect.active(gap), 0.0
-    if not changed or _acts_before_it_ends(gap, scaling_weights(runs, values, effect), active):
-        return 0.0
-    unmistakable = effect.delay == 0 and all(shift.error < EXACT for shift in changed)
+    gap, weights = runs.gap(effect.source), scaling_weights(runs, values, effect)
+    active = effect.active(gap)
+    if not changed or _acts_before_it_ends(gap, weights, active):
+        return Surprise(0.0, 0.0)
+    certain = possible = 0.0
     for rows, columns in _responses(np.where(np.isnan(gap), np.nan, values)):
-        found = contrast(active[rows, None], columns)
-        if unmistakable or not found.confounded[0]:
-            surprise = max(surprise, float(found.surprise.max()))
-    return max(0.0, surprise - _LOOKS - DELAY_PRICE / 2 * (effect.delay > 0))
+        among_peers = contrast(active[rows, None], columns)
+        overall = contrast(active[rows, None], columns, math.inf)
+        agree = np.abs(among_peers.difference - overall.difference) <= 3 * among_peers.error
+        possible = max(possible, float((overall.surprise * agree).max()))
+        if not among_peers.confounded[0]:
+            certain = max(certain, float(among_peers.surprise.max()))
+    # Time would not multiply values by an exact factor in just the active runs.
+    contrary = np.where(active, -weights, weights) > TIE
+    clean = contrary.sum() <= 0.02 * min(active.sum(), (~active).sum())
+    if clean and effect.delay == 0 and all(shift.error < EXACT for shift in changed):
+        certain = max(certain, possible)
+    price = _LOOKS + DELAY_PRICE / 2 * (effect.delay > 0)
+    return Surprise(certain - price, max(certain, possible) - price)
 
 
 def _acts_before_it_ends(gap: Singles, weights: Floats, active: Flags) -> bool:

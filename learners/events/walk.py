@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learners.events.edits import ROOM, below, edit
+from learners.events.edits import BRACKETS, below, edit
 from learners.events.spelling import CLOSE, FIRST_OPENING
 from taems.arrays import Floats, Ints
 from taems.kernels import kernel
@@ -184,7 +184,8 @@ def walk(board: Board, rows: Rows, steps: int, heat: float, scale: float) -> flo
         new_root, new_nodes, new_price = _compile(board, proposal, size, nodes)
         luck = -heat * math.log((1 + below(board.random, 1 << 30)) / (1 << 30))
         limit = luck + price - new_price
-        if new_root < 0 or new_root == root or size + ROOM > len(current) or limit <= -loss:
+        too_long = size + methods + BRACKETS > len(current)
+        if new_root < 0 or new_root == root or too_long or limit <= -loss:
             continue
         if _extra_loss(board, rows, nodes, new_nodes, new_root, scale, limit) < limit:
             length, changed = size, True
