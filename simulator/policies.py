@@ -21,10 +21,14 @@ class BatchPolicy(ABC):
         The names of the columns of `Log.counters`. The result gives the mean of each.
     parallel
         Whether its runner may be called from several threads at once, or on a cluster.
+    batch_cells
+        Episodes times methods in one call. Progress and Ctrl-C wait for a call to end, so a slow
+        policy wants fewer. It never depends on the workers, so neither does a file.
     """
 
     counters: tuple[str, ...] = ()
     parallel = True
+    batch_cells = 1 << 18
 
     @abstractmethod
     def prepare(self, model: Model, world: World) -> Runner:

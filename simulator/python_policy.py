@@ -104,6 +104,7 @@ class PythonPolicy(BatchPolicy):
 
     counters = ("messages",)
     parallel = False
+    batch_cells = 1 << 12
 
     def __init__(self, choose: Policy) -> None:
         self.choose = choose

@@ -20,9 +20,6 @@ from taems.workers import Workers
 if TYPE_CHECKING:
     from taems.traces.writing import Encoder
 
-# Episodes times methods in a batch. It never depends on the workers, so neither does a file.
-_BATCH_CELLS = 1 << 18
-_SERIAL_BATCH_CELLS = 1 << 12  # a Python policy is slower, and should still show progress
 _BATCHES_PER_REMOTE_SHARD = 8
 
 
@@ -60,14 +57,13 @@ class Job:
             encoder = Encoder.for_output(
                 output, methods=methods, agents=model.agents, layout=layout
             )
-        cells = _BATCH_CELLS if policy.parallel else _SERIAL_BATCH_CELLS
         return cls(
             world=world,
             run=policy.prepare(model, world),
             seed=seed,
             counters=len(policy.counters),
             deadline=deadline,
-            batch_size=max(1, cells // len(model.methods)),
+            batch_size=max(1, policy.batch_cells // len(model.methods)),
             columns=_columns(model, layout) if keep or output is not None else (),
             encoder=encoder,
         )
@@ -82,7 +78,10 @@ def _columns(model: Model, layout: Layout) -> tuple[str, ...]:
 
 def warm_up(job: Job, workers: Workers) -> None:
     """Compile or load the kernel, so that this is not timed."""
-    list(workers.map(_fill_log, job, [range(0)] * (workers.count if workers.remote else 1)))
+    if workers.remote:
+        list(workers.map(_fill_log, job, [range(0)] * workers.count))
+    else:  # in this thread, where Ctrl-C can end it
+        _fill_log(job, range(0))
 
 
 def run_job(

@@ -22,7 +22,7 @@ AB = summed({"a": {"quality": {"uniform": [0, 9]}, "duration": [[4, 0.75], [8, 0
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("simulator.shards._BATCH_CELLS", 1500)
+    monkeypatch.setattr("simulator.policies.BatchPolicy.batch_cells", 1500)
 
 
 @pytest.mark.usefixtures("small_batches")

@@ -20,7 +20,7 @@ def started(tmp_path_factory):
 
 @pytest.fixture
 def cluster(started, monkeypatch):
-    monkeypatch.setattr("simulator.shards._BATCH_CELLS", 1500)
+    monkeypatch.setattr("simulator.policies.BatchPolicy.batch_cells", 1500)
     started.have_workers(2)
     return started
 
