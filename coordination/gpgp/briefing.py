@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coordination.gpgp.knowledge import Knowledge
+from coordination.gpgp.knowledge import RIVALRIES, Knowledge
 from coordination.gpgp.mechanisms import BY_RESULTS, FOR_RELATION, SILENT
 from coordination.gpgp.mind import (
     EFFECT,
@@ -111,6 +111,9 @@ def _nodes(knowledge: Knowledge, directory: Directory, luck: Floats) -> Records:
         nodes[end][own] = directory.windows[end][own]
     nodes["duration"][own], nodes["shortest"][own] = luck[:, 1].mean(axis=1), luck[:, 1].min(axis=1)
     nodes["weight"][numbers(knowledge.tasks)] = _PROGRESS
+    for task in knowledge.tasks.values():
+        if task.qaf not in RIVALRIES:
+            nodes["weight"][numbers(task.subtasks)] = _PROGRESS
     nodes["weight"][numbers(knowledge.view.model.roots)] = 1.0
     timed = (name for name, task in knowledge.tasks.items() if task.qaf not in PLAIN_QAFS)
     nodes["timed"][numbers(_below(knowledge, timed))] = True

@@ -16,7 +16,7 @@ from coordination.views import View
 from taems.arrays import Floats
 from taems.model import Task
 
-_RIVALRIES = ("max", "exactly_one")
+RIVALRIES = ("max", "exactly_one")
 
 
 @dataclass
@@ -65,7 +65,7 @@ def exchange(
 
 
 def _for_subtasks(task: Task) -> int:
-    return BY_REDUNDANCY if task.qaf in _RIVALRIES else BY_VIEWS
+    return BY_REDUNDANCY if task.qaf in RIVALRIES else BY_VIEWS
 
 
 def _prune_tasks(knowledge: Knowledge, mechanisms: frozenset[int]) -> None:
@@ -79,7 +79,7 @@ def _prune_tasks(knowledge: Knowledge, mechanisms: frozenset[int]) -> None:
 
 
 def _questions(view: View) -> Iterator[tuple[str, int]]:
-    """Yield the non-local nodes that matter to the agent, each with the mechanism that covers it."""
+    """Yield the non-local nodes that matter to the agent, and the mechanism for each."""
     model, non_local = view.model, set(view.non_local)
     incoming = [r for r in model.relations if r.kind in FOR_RELATION and r.target not in non_local]
     sources = [

@@ -13,7 +13,7 @@ from simulator.chance import Records
 from taems.arrays import Flags, Floats, Ints
 from taems.kernels import view
 
-NONE = -1
+NONE = np.int64(-1)  # a plain number would have each kernel that gets it compiled once more
 FOLLOWS = 7  # beside the kinds of relation: the subtask before this one in a sequence
 
 # What is believed of a node in each scenario. GAINED is when its quality rises above 0.

@@ -8,49 +8,58 @@ import numpy as np
 
 from coordination.gpgp.messages import Post, send_intentions, send_request
 from coordination.gpgp.mind import MOMENTS, Mind, mind_of
+from coordination.gpgp.projection import SLACK
 from coordination.gpgp.scheduler import appraise, improve, settle
 from taems.arrays import Floats, Ints
 from taems.kernels import kernel
-from taems.rules import NEVER
+from taems.rules import EXACTLY_ONE, MAX, NEVER
 
-SHRINKING_ROUNDS = 12
-FIRM_ROUNDS = 4
-GRACE = 0.5
-OVER = 1.0
+_SHRINKING_ROUNDS = 12
+_FIRM_ROUNDS = 4
+_ANNOUNCE = -1  # a turn in which no schedule changes
+_TOLERANCE = 0.01  # by how much the expected quality of a method may drift before others are told
 
 
 def negotiate(team: Mind, post: Post) -> None:
-    """Leave each agent with a schedule, the commitments of others, and their requests."""
-    agents = range(len(team.me))
-    asks = [_relations_to_appraise(team, agent) for agent in agents]
-    worth = np.zeros(MOMENTS + 1)
-    me = team.me[:, 0]
+    """Leave each agent with a schedule, the commitments of others, and their requests.
 
-    def everyone(turn: int, budgets: Floats, *, search: bool, flexible: bool) -> None:
-        for agent in agents:
-            asked = asks[agent] if turn >= 0 else asks[agent][:0]
-            _take_turn(team, post, agent, turn, budgets[agent], search, flexible, asked, worth)
+    Arrays here have an entry per agent, and each entry follows from that agent's mind alone.
+    """
+    me, wanted = team.me[:, 0], _relations_to_appraise(team)
+    unlimited, worth = np.full(len(me), NEVER), np.zeros(MOMENTS + 1)
 
-    unlimited = np.full(len(me), NEVER)
-    horizon = np.minimum(me["horizon"] * OVER, me["load"])
+    def go_round(turn: int, budgets: Floats = unlimited, *, flexible: bool = True) -> None:
+        for agent, relations in enumerate(wanted):
+            _take_turn(team, post, agent, turn, budgets[agent], flexible, relations, worth)
+
     me["grace"], me["ignores_relations"] = 4 * me["load"], True
-    everyone(-1, unlimited, search=False, flexible=False)
+    go_round(_ANNOUNCE, flexible=False)
     me["ignores_relations"] = False
-    everyone(0, unlimited, search=False, flexible=True)
-    for turn in range(SHRINKING_ROUNDS):
-        left = 1 - (turn + 1) / SHRINKING_ROUNDS
-        budgets = horizon + (me["load"] - horizon) * left
-        me["grace"] = 2 * (budgets - horizon) + GRACE * horizon * (left + 0.2)
-        everyone(turn, np.where(budgets < me["load"], budgets, NEVER), search=True, flexible=True)
+    go_round(_ANNOUNCE)
+
+    qafs = team.tree[:, 0, : team.stale.shape[1]]
+    exclusive, time = qafs == EXACTLY_ONE, np.minimum(me["horizon"] * SLACK, me["load"])
+    for turn in range(_SHRINKING_ROUNDS):
+        left = 1 - (turn + 1) / _SHRINKING_ROUNDS
+        # Until rivals have been weeded out, an exactly_one would be worth nothing to anyone.
+        qafs[exclusive] = MAX if left > 0.5 else EXACTLY_ONE
+        team.stale[exclusive] = True
+        excess = (me["load"] - time) * left
+        me["grace"] = 2 * excess + time * (left / 2 + 0.1)
+        go_round(turn, np.where(time < me["load"], time + excess, NEVER))
+
     me["grace"] = 0.0
-    for turn in range(FIRM_ROUNDS):
-        everyone(turn, unlimited, search=True, flexible=turn < FIRM_ROUNDS - 2)
+    for turn in range(_FIRM_ROUNDS):  # in the end, requests assume that schedules stay as they are
+        go_round(turn, flexible=turn < _FIRM_ROUNDS // 2)
 
 
-def _relations_to_appraise(team: Mind, agent: int) -> Ints:
-    real = np.arange(team.requests.shape[1]) < team.me["requests"]
-    wanted = team.requests[real & (team.requests["asker"] == agent)]
-    return np.unique(wanted["relation"]).astype(np.int64)
+def _relations_to_appraise(team: Mind) -> list[Ints]:
+    """Return, for each agent, the relations whose sources have someone who takes its requests."""
+    slots = team.requests[np.arange(team.requests.shape[1]) < team.me["requests"]]
+    return [
+        np.unique(slots["relation"][slots["asker"] == agent]).astype(np.int64)
+        for agent in range(len(team.me))
+    ]
 
 
 @kernel()
@@ -60,15 +69,15 @@ def _take_turn(
     agent: int,
     turn: int,
     budget: float,
-    search: bool,
     flexible: bool,
     relations: Ints,
     worth: Floats,
 ) -> None:
     mind = mind_of(team, agent)
-    if search:
+    if turn != _ANNOUNCE:
         improve(mind, turn, budget)
     for relation in relations:
-        send_request(team, post, agent, relation, worth, appraise(mind, relation, flexible, worth))
+        interval = appraise(mind, relation, flexible, worth)
+        send_request(team, post, agent, relation, worth, interval)
     settle(mind)
-    send_intentions(team, post, agent, 0.01)
+    send_intentions(team, post, agent, _TOLERANCE)

@@ -1,5 +1,6 @@
 """GPGP as a policy of the simulator."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
@@ -18,7 +19,11 @@ from simulator.policies import BatchPolicy, Runner
 from simulator.state import new_state
 from simulator.world import World
 from taems.arrays import Floats
+from taems.errors import TaemsError
 from taems.model import Model
+
+MAX_METHODS_PER_AGENT = 500
+MAX_AGENTS_TIMES_NODES = 100_000  # a kilobyte each, in two copies per thread
 
 
 class GpgpPolicy(BatchPolicy):
@@ -34,6 +39,8 @@ class GpgpPolicy(BatchPolicy):
 
     counters = ("messages", *(f"messages_for_{name}" for name in MECHANISMS))
 
+    batch_cells = 1 << 13
+
     def __init__(
         self, mechanisms: str | Iterable[str] = "all", *, without: str | Iterable[str] = ()
     ) -> None:
@@ -44,6 +51,7 @@ class GpgpPolicy(BatchPolicy):
 
     def prepare(self, model: Model, world: World) -> Runner:
         """Negotiate once: nothing is left to chance before an episode's first method begins."""
+        _check_size(model)
         knowledge, letters = exchange(all_views(model), self._on)
         directory = Directory(
             model.index,
@@ -56,6 +64,21 @@ class GpgpPolicy(BatchPolicy):
         post.sent[list(letters)] = list(letters.values())
         negotiate(team, post)
         return partial(_run, team, post.sent)
+
+
+def _check_size(model: Model) -> None:
+    counts = Counter(agent for method in model.methods.values() for agent in method.agents)
+    agent, most = counts.most_common(1)[0]
+    if most > MAX_METHODS_PER_AGENT:
+        raise TaemsError(
+            f"gpgp takes at most {MAX_METHODS_PER_AGENT} methods per agent, "
+            f"and {agent!r} has {most:,}"
+        )
+    if len(counts) * len(model.nodes) > MAX_AGENTS_TIMES_NODES:
+        raise TaemsError(
+            f"gpgp takes at most {MAX_AGENTS_TIMES_NODES:,} for agents times tasks and methods, "
+            f"and this model has {len(counts):,} times {len(model.nodes):,}"
+        )
 
 
 def _new_post(world: World) -> Post:

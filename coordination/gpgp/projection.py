@@ -59,8 +59,25 @@ def project(mind: Mind) -> float:
     _accumulate_stale(mind)
     utility: float = me["value"] - me["haste"] * mean_of(clock)
     for place in range(me["requests"]):
-        utility += _worth_to_asker(mind, mind.requests[place])
+        request = mind.requests[place]
+        if not nodes[request["source"]]["begun"]:
+            utility += _worth_to_asker(mind, request)
     return utility
+
+
+@kernel(inline=True)
+def hope(mind: Mind, method: int) -> float:
+    """Return what an unscheduled method would add if it took no time and no relation acted."""
+    before, quality = mind.me[0]["value"], mind.beliefs[QUALITY, method]
+    _replace(quality, mind.luck[mind.nodes[method]["own_place"], 0])
+    note_change(mind, method)
+    _accumulate_stale(mind)
+    gain: float = mind.me[0]["value"] - before
+    for k in range(SCENARIOS):
+        quality[k] = 0.0
+    note_change(mind, method)
+    _accumulate_stale(mind)
+    return gain
 
 
 @kernel(inner=True)
@@ -214,7 +231,7 @@ def _time_task(mind: Mind, source: int) -> None:
                 finish[task, k] = combine(MAX, finish[task, k], finish[child, k])
 
 
-@spliced
+@kernel(inner=True)
 def _accumulate_stale(mind: Mind) -> None:
     tree, quality, new = mind.tree, mind.beliefs[QUALITY], mind.scratch[_NEW]
     for task in range(mind.me[0]["methods"], len(mind.stale)):

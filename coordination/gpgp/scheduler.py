@@ -3,7 +3,7 @@
 import numpy as np
 
 from coordination.gpgp.mind import FINISH, GAINED, MOMENTS, NONE, START, Mind
-from coordination.gpgp.projection import SLACK, latest, project
+from coordination.gpgp.projection import SLACK, hope, latest, project
 from coordination.gpgp.scenarios import SCENARIOS
 from simulator.rounding import tidy
 from simulator.splicing import spliced
@@ -15,8 +15,8 @@ _TIE = 1e-11
 _PLACES = 8  # how many places in a long schedule are tried for a method in one round
 _LOOKAHEAD = 3  # the steps that may change places while an episode runs
 _MOST_WAITS = 50  # in a row; agents that wait for each other would otherwise never stop
-_FRONT = np.int64(0)  # a plain 0 would have its callee compiled once more
-_KEPT = 1  # the row of `Mind.steps` that holds a copy
+_FRONT = np.int64(0)
+_KEPT, _SHORTLIST = 1, 2  # rows of `Mind.steps`
 
 
 @kernel(inner=True)
@@ -180,15 +180,8 @@ def choose(mind: Mind, now: float) -> tuple[int, float]:
     if me["hears_results"]:
         _note_overdue(mind)
     me["utility"] = project(mind)
-    for place in range(me["own"]):
-        method = mind.lists[place]
-        node = mind.nodes[method]
-        if (
-            node["free"]
-            and now <= node["closes"]
-            and (not node["planned"] or _is_near(mind, method))
-        ):
-            _reconsider(mind, method, _FRONT, max(1, me["steps"]), NEVER)
+    for place in range(_shortlist(mind)):
+        _reconsider(mind, mind.steps[_SHORTLIST, place], _FRONT, max(1, me["steps"]), NEVER)
     settle(mind)
     while me["steps"]:
         method = mind.steps[0, 0]
@@ -203,12 +196,34 @@ def choose(mind: Mind, now: float) -> tuple[int, float]:
     return NONE, NEVER
 
 
-@kernel(inline=True)
-def _is_near(mind: Mind, method: int) -> bool:
-    near = False
-    for step in range(min(_LOOKAHEAD, mind.me[0]["steps"])):
-        near |= mind.steps[0, step] == method
-    return near
+@kernel(inner=True)
+def _shortlist(mind: Mind) -> int:
+    """List what is worth a second look: the next steps, and the best of the methods left out."""
+    me, listed = mind.me[0], mind.steps[_SHORTLIST]
+    count = min(_LOOKAHEAD, me["steps"])
+    for step in range(count):
+        listed[step] = mind.steps[0, step]
+    best = second = NONE
+    best_rate = second_rate = 0.0
+    for place in range(me["own"]):
+        method = mind.lists[place]
+        node = mind.nodes[method]
+        if not node["free"] or node["planned"] or me["now"] > node["closes"]:
+            continue
+        if node["watched"] or node["timed"]:  # its worth may lie in what it does for others
+            listed[count] = method
+            count += 1
+        elif me["now"] + node["shortest"] <= node["closes"] * SLACK or node["may_wait"]:
+            rate = hope(mind, method) / node["duration"]
+            if rate > best_rate:
+                second, second_rate, best, best_rate = best, best_rate, method, rate
+            elif rate > second_rate:
+                second, second_rate = method, rate
+    for method in (best, second):
+        if method != NONE:
+            listed[count] = method
+            count += 1
+    return int(count)
 
 
 @kernel(inline=True)
