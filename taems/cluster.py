@@ -24,17 +24,28 @@ class Connection:
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
         self.threads = self.wait_for_threads(FIRST_WORKER_SECONDS)
-        self._shared: tuple[object, Any] | None = None
+        self._shared: tuple[object, list[Any]] | None = None
 
     def submit(self, function: Callable[..., Any], shared: object, item: object) -> "_Task":
         """Start `function(shared, item)` on some worker."""
         with self.errors(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             if self._shared is None or self._shared[0] is not shared:
-                # Scattered data dies with its workers, but a task's result is made again.
-                self._shared = shared, self.client.submit(_Sealed, _pack(shared), pure=False)
+                self._shared = shared, self._share(shared)
             parcel = _pack((function, item))
-            return _Task(self, self.client.submit(_call, parcel, self._shared[1], pure=False))
+            return _Task(self, self.client.submit(_call, parcel, self._shared[1][0], pure=False))
+
+    def release(self) -> None:
+        """Let the cluster forget what was shared."""
+        self._shared = None
+
+    def _share(self, shared: object) -> list[Any]:
+        """Return a future for `shared`, and then those that keep it on the workers."""
+        # Scattered data dies with its workers, but a task's result is made again.
+        sealed = self.client.submit(_Sealed, _pack(shared), pure=False)
+        # Dask keeps a copy for each task that waits for it, and drops the rest. These never run.
+        unmet = {"resources": {"taems-keep-copy": 1}, "pure": False}
+        return [sealed, *self.client.map(id, [sealed] * self.threads, **unmet)]
 
     def wait_for_threads(self, seconds: float) -> int:
         """Return how many threads the workers have, once there is a worker."""
@@ -124,7 +135,9 @@ def connect(cluster: Any) -> Iterator[Connection]:
             raise TaemsError(
                 f"a cluster is a scheduler's address or a Dask client, not {cluster!r}"
             )
-        yield Connection(client, address)
+        connection = Connection(client, address)
+        stack.callback(connection.release)
+        yield connection
 
 
 def _new_client(distributed: Any, address: str) -> Any:

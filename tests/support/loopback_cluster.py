@@ -22,7 +22,7 @@ class LoopbackCluster:
         options = "--port 0 --no-dashboard --dashboard-address 127.0.0.1:0 --scheduler-file"
         self.scheduler = self._start("dask_scheduler", *options.split(), file)
         try:
-            self.address = self._wait_for(lambda: file.exists() and file.read_text())
+            self.address = self.wait_for(lambda: file.exists() and file.read_text())
             self.address = json.loads(self.address)["address"]
             self.client = Client(self.address, set_as_default=False)
         except BaseException:
@@ -43,7 +43,7 @@ class LoopbackCluster:
         options = "--nthreads 1 --no-nanny --no-dashboard --dashboard-address 127.0.0.1:0"
         for _ in range(count - len(self.workers)):
             self.workers.append(self._start("dask_worker", self.address, *options.split()))
-        self._wait_for(lambda: len(self.client.nthreads()) == count)
+        self.wait_for(lambda: len(self.client.nthreads()) == count)
 
     def _start(self, program, *arguments):
         command = [sys.executable, "-m", f"distributed.cli.{program}", "--host", "127.0.0.1"]
@@ -55,12 +55,12 @@ class LoopbackCluster:
             stderr=subprocess.DEVNULL,
         )
 
-    def _wait_for(self, condition):
+    def wait_for(self, condition):
         for _ in range(1200):
             if value := condition():
                 return value
             time.sleep(0.05)
-        raise TimeoutError("the cluster did not start")
+        raise TimeoutError("the cluster did not get there in a minute")
 
 
 class CountsArrivals:
@@ -78,6 +78,10 @@ class CountsArrivals:
 def double_slowly(_, item):
     time.sleep(0.02)
     return 2 * item
+
+
+def count_tasks(dask_scheduler):
+    return len(dask_scheduler.tasks)
 
 
 def refuse(error, _):

@@ -9,7 +9,13 @@ pytest.importorskip("distributed")
 from simulator.simulation import simulate
 from taems.errors import TaemsError
 from taems.workers import open_workers
-from tests.support.loopback_cluster import CountsArrivals, LoopbackCluster, double_slowly, refuse
+from tests.support.loopback_cluster import (
+    CountsArrivals,
+    LoopbackCluster,
+    count_tasks,
+    double_slowly,
+    refuse,
+)
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +44,7 @@ def test_a_client_is_used_and_left_open(cluster):
     remote = simulate("p7", 3000, cluster=cluster.client).traces
     np.testing.assert_array_equal(remote.finish, simulate("p7", 3000).traces.finish)
     assert cluster.client.status == "running"
+    cluster.wait_for(lambda: not cluster.client.run_on_scheduler(count_tasks))
 
 
 def test_what_is_shared_reaches_each_worker_once(cluster, tmp_path):
@@ -46,6 +53,7 @@ def test_what_is_shared_reaches_each_worker_once(cluster, tmp_path):
         assert workers.count == 2
         for _ in range(2):
             assert list(workers.map(double_slowly, shared, range(20))) == list(range(0, 40, 2))
+            cluster.client.amm.run_once()  # Dask does this every two seconds, to drop spare copies
     arrivals = {file.name: file.read_text() for file in tmp_path.iterdir()}
     assert arrivals == {str(worker.pid): "x" for worker in cluster.workers}
 
