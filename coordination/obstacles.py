@@ -1,12 +1,14 @@
 """What no plan can achieve, whatever its luck, and why."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 
 from coordination.problem import NEEDS_ALL_TO_EARN, Problem, range_of
 from simulator.rounding import tidy_once
 from taems.distributions import bounds
 from taems.errors import some_of
+from taems.relations import POWERS
+from taems.rules import LIMITS, relation_factors
 
 
 class Obstacles:
@@ -19,6 +21,8 @@ class Obstacles:
             [(r.source, bounds(r.delay)[0]) for r in effects if r.kind == "enables"]
             for effects in problem.effects
         ]
+        self._supplied = {r.target for r in self._model.relations if r.kind == "produces"}
+        self._starved = [self._shortage(method) for method in range(len(problem.names))]
         self._earliest = dict.fromkeys(self._model.nodes, math.inf)
         self._settle()
 
@@ -36,7 +40,8 @@ class Obstacles:
                 break
             node = hopeless[0]
         else:
-            return f"it waits for a circle of enables through {some_of([repr(n) for n in path])}"
+            circle = [repr(name) for name in path][list(path).index(node) :]
+            return f"it depends on a circle of enables, through {some_of(circle)}"
         fault = self._fault(self._model.index[node])
         return f"it {fault}" if len(path) == 1 else f"it depends on {node!r}, which {fault}"
 
@@ -62,7 +67,7 @@ class Obstacles:
     def _overwork(self, root: str, needed: list[int]) -> str | None:
         problem = self._problem
         sole = {m: problem.able[m][0] for m in needed if len(problem.able[m]) == 1}
-        for agent in Counter(sole.values()):
+        for agent in dict.fromkeys(sole.values()):
             own = [method for method in sole if sole[method] == agent]
             work = min(problem.opens[m] for m in own) + sum(self._shortest[m] for m in own)
             if tidy_once(work) > (latest := max(problem.closes[method] for method in own)):
@@ -84,6 +89,25 @@ class Obstacles:
             if (relation.kind == "facilitates") == (value >= 0):
                 value *= max(0.0, 1 - power) if value >= 0 else 1 + power
         return value
+
+    def _shortage(self, method: int) -> str | None:
+        """Name a resource that is too low for the method even at its best, and then ruins it."""
+        problem, effects = self._problem, self._problem.effects[method]
+        shortest = range_of(self._model.methods[problem.names[method]], "duration")[0]
+        for limit in (relation for relation in effects if relation.kind == "limits"):
+            name, resource = limit.source, self._model.resources[limit.source]
+            timed = resource.kind == "consumable"
+            need = sum(
+                tidy_once(bounds(use.amount)[0] * (shortest if timed and use.per_time_unit else 1))
+                for use in effects
+                if use.kind == "consumes" and use.target == name
+            )
+            spare = resource.state - resource.depleted_at
+            powers = (bounds(getattr(limit, power))[0] for power in POWERS)
+            ruins = relation_factors(LIMITS, True, *map(float, powers))[0] == 0
+            if ruins and name not in self._supplied and tidy_once(spare - need) < -1e-9:
+                return f"needs {need:g} of {name!r}, and there is only {spare:g} to use"
+        return None
 
     def _needs(self, node: str) -> list[str]:
         """The nodes of which all, or for most QAFs one, must earn if this one is to."""
@@ -113,7 +137,7 @@ class Obstacles:
             return max(times) if self._needs_all(node) else min(times)
         method = self._model.index[node]
         finish = self._finish(method)
-        earns = range_of(self._model.methods[node], "quality")[1] > 0
+        earns = range_of(self._model.methods[node], "quality")[1] > 0 and not self._starved[method]
         return finish if earns and finish <= self._problem.closes[method] else math.inf
 
     def _finish(self, method: int) -> float:
@@ -123,7 +147,7 @@ class Obstacles:
     def _fault(self, method: int) -> str:
         finish, closes = self._finish(method), self._problem.closes[method]
         if finish <= closes:
-            return "never has a quality above 0"
+            return self._starved[method] or "never has a quality above 0"
         enablers = some_of([repr(source) for source, _ in self._enablers[method]])
         after = f", after {enablers}," if enablers else ""
         return f"cannot finish{after} before {finish:g}, and its deadline is {closes:g}"

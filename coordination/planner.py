@@ -16,11 +16,11 @@ from coordination.watch import Watch
 from simulator.agenda import Agenda
 from taems.workers import open_workers
 
-# Shares of the time limit by which each stage is over.
-_FIRST_SOLVE, _SEARCH_BEFORE_PROOF, _LAST_SOLVE, _PRUNE = 0.25, 0.6, 0.93, 0.98
+_FIRST_SOLVE, _SEARCH_BEFORE_PROOF = 0.25, 0.6  # shares of the time by which these stages end
 _FIRST_EFFORT = 0.015  # of CP-SAT's repeatable time, per second of the limit
 _MOST_EFFORT = 5.0
-_REPORT = 8  # measuring and explaining a plan take as long as scoring it this many times
+# Time is held back for the last stages, as multiples of what it takes to set up the search.
+_REPORTING, _PRUNING = 10, 30
 
 
 class Found(NamedTuple):
@@ -34,7 +34,9 @@ def find_plan(problem: Problem, links: Sequence[Link], watch: Watch, jobs: int |
     """Return the best plan that can be found in time."""
     began = watch.seconds
     search = Search(problem, links, watch)
-    limit = watch.limit - _REPORT * (watch.seconds - began)
+    unit = watch.seconds - began
+    pruned = watch.limit - min(0.5 * watch.limit, _REPORTING * unit)
+    limit = pruned - min(0.15 * watch.limit, _PRUNING * unit)
     solver = None
     with suppress(TooLarge):  # the search covers every construct, but proves nothing
         solver = Solver(problem, watch, _FIRST_SOLVE * limit)
@@ -48,11 +50,11 @@ def find_plan(problem: Problem, links: Sequence[Link], watch: Watch, jobs: int |
     if not (solver and solve(solver, _FIRST_SOLVE, min(_MOST_EFFORT, _FIRST_EFFORT * watch.limit))):
         provable = solver is not None and problem.certain and solver.settled < 3
         with open_workers(jobs) as workers:
-            search.improve(workers, (_SEARCH_BEFORE_PROOF if provable else _LAST_SOLVE) * limit)
+            search.improve(workers, (_SEARCH_BEFORE_PROOF if provable else 1) * limit)
         if solver and provable:
             solver.suggest(slots_of(problem, search.best))
-            solve(solver, _LAST_SOLVE, math.inf)
-    agenda = prune(problem, search.best, links, lambda: watch.past(_PRUNE * limit))
+            solve(solver, 1, math.inf)
+    agenda = prune(problem, search.best, links, lambda: watch.past(pruned))
     return Found(agenda, solver.bound if solver else None)
 
 

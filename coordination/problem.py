@@ -12,6 +12,7 @@ from simulator.plans import score_plan
 from simulator.world import World, compile_world
 from taems.arrays import Floats
 from taems.distributions import Distribution, bounds, mean
+from taems.errors import TaemsError
 from taems.model import Method, Model
 from taems.relations import POWERS, RELATION_KINDS, Relation
 from taems.rules import relation_factors
@@ -63,6 +64,8 @@ class Problem:
             [_mean_of(method, measure) for method in methods]
             for measure in ("quality", "duration", "cost")
         )
+        if not sum(map(abs, self.quality + self.duration + self.cost)) < 1e300:
+            raise TaemsError("its qualities, durations or costs are too large to add up")
         spans = self.world.methods[["first_effect", "end_effect"]].tolist()
         self.effects = [
             [model.relations[number] for number in self.world.effects[first:end]]

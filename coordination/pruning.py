@@ -11,6 +11,7 @@ from simulator.rounding import tidy_once
 
 Edit = Callable[[Agenda], Agenda]
 _GLANCE = 64  # episodes; an edit that loses quality even here gets no closer look
+_CLOSER_LOOK = 1024
 _PASSES = 3
 
 
@@ -18,7 +19,7 @@ def prune(
     problem: Problem, agenda: Agenda, links: Sequence[Link], out_of_time: Callable[[], bool]
 ) -> Agenda:
     """Return a plan that is no worse on the trial episodes, and no longer."""
-    glance, score = problem.score(agenda, _GLANCE), problem.score(agenda)
+    glance, score = problem.score(agenda, _GLANCE), problem.score(agenda, _CLOSER_LOOK)
     for _ in range(_PASSES):
         before = agenda
         for edit, on_a_tie in _edits(problem, agenda, links):
@@ -29,12 +30,16 @@ def prune(
             first_look = problem.score(trial, _GLANCE)
             if first_look.quality < glance.quality - 1e-9 * abs(glance.quality):
                 continue
-            closer = first_look if problem.trials <= _GLANCE else problem.score(trial)
-            if closer.compare(score) >= (0 if on_a_tie else 1):
+            closer = first_look if problem.trials <= _GLANCE else problem.score(trial, _CLOSER_LOOK)
+            if closer.compare(score) >= (0 if on_a_tie else 1) and _affordable(problem, trial):
                 agenda, glance, score = trial, first_look, closer
         if agenda is before:
             break
     return agenda
+
+
+def _affordable(problem: Problem, agenda: Agenda) -> bool:
+    return problem.budget is None or problem.certain or not problem.score(agenda).excess
 
 
 def _edits(problem: Problem, agenda: Agenda, links: Sequence[Link]) -> Iterator[tuple[Edit, bool]]:

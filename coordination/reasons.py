@@ -51,12 +51,11 @@ class Reasons:
             "the relations": bool(model.relations),
             "the QAFs": True,
         }
-        within = " and ".join(name for name, present in limits.items() if present)
+        *others, last = (name for name, present in limits.items() if present)
+        within = f"{', '.join(others)} and {last} at once" if others else last
         if proved:
-            return (
-                f"No quality can be earned: no choice and order of methods suits {within} at once."
-            )
-        return f"No plan was found that earns quality and suits {within} at once."
+            return f"No quality can be earned: no choice and order of methods suits {within}."
+        return f"No plan was found that earns quality and suits {within}."
 
     def _why_not(self, method: int, name: str) -> str:
         if self._obstacles.hopeless(name):

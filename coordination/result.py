@@ -35,7 +35,7 @@ class ScheduleResult:
     left_out
         Why each method that is not in the plan is not.
     late
-        Steps that end after their deadline in every trial. They complete a task, or serve another.
+        Steps that end after their deadline in every trial. A `sum_all`, say, counts them.
     why_no_quality
         The cause, if the plan earns nothing.
     """
@@ -96,7 +96,7 @@ class ScheduleResult:
             figures["On time"] = f"{self.on_time_share:.1%} of episodes end by {self.deadline:g}"
         if self.late:
             figures["Late on purpose"] = (
-                f"{', '.join(self.late)} (other work earns only if they run)"
+                f"{', '.join(self.late)} (the plan earns less without them)"
             )
         if self.expected_cost or self.budget is not None:
             figures["Expected cost"] = f"{self.expected_cost:.6g}"

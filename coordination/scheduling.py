@@ -112,12 +112,14 @@ def _schedule(
     log = score_plan(problem.world, written, episodes, seed=problem.seed)
     means = Sums.of(log, problem.deadline).result((), problem.deadline, 0.0, None, None)
     quality, budget = means.mean_quality, problem.budget
-    if not math.isfinite(quality):
-        raise TaemsError("the qualities are too large to add up")
+    cost = means.mean_cost
+    if problem.trial_world is not problem.world:  # the same mean, without the noise of the draws
+        steady = score_plan(problem.trial_world, written, problem.trials, seed=problem.seed)
+        cost = float(steady.cost.mean())
     optimal = attains(quality, bound)
     if bound is not None and (optimal or quality > bound):  # a bound that is beaten proves nothing
         bound = quality if optimal else None
-    reasons = Reasons(problem, agenda, timing, means.mean_cost)
+    reasons = Reasons(problem, agenda, timing, cost)
     late = (m for m in agenda.order.tolist() if timing.finish[m].min() > problem.closes[m])
     return ScheduleResult(
         plan=plan.replace(expected_quality=quality),
@@ -126,7 +128,7 @@ def _schedule(
         quality_interval=means.quality_interval or (quality, quality),
         bound=bound,
         expected_finish=means.mean_finish,
-        expected_cost=means.mean_cost,
+        expected_cost=cost,
         deadline=problem.deadline,
         on_time_share=means.on_time_share,
         budget=budget,

@@ -26,6 +26,15 @@ class Run:
     must_earn: bool  # running it for nothing cannot help, so it runs only if it earns
 
 
+def must_earn(problem: Problem, method: int, counted: set[str]) -> bool:
+    """Say whether a method that earns nothing can be left out of any plan at no loss.
+
+    `counted` are the nodes under a QAF that looks at what has run, or when.
+    """
+    uses = any(relation.kind in ("consumes", "produces") for relation in problem.effects[method])
+    return not (uses or problem.names[method] in counted or problem.cost[method] < 0)
+
+
 class Variables:
     """A `Run` for each method, and the order in time of any two."""
 
@@ -66,19 +75,13 @@ class Variables:
 
     def _run(self, method: int) -> Run:
         problem, grids, algebra = self.problem, self.grids, self.algebra
-        must_earn = not (
-            problem.names[method] in self._counted
-            or problem.cost[method] < 0
-            or any(
-                relation.kind in ("consumes", "produces") for relation in problem.effects[method]
-            )
-        )
+        only_to_earn = must_earn(problem, method, self._counted)
         closes = None
         if problem.closes[method] < grids.time.real(grids.horizon):
             closes = grids.time.down(problem.closes[method])
         duration = algebra.new_amount(*self._range(method, problem.duration, DURATION, grids.time))
         opens = grids.time.up(problem.opens[method])
-        latest = closes if must_earn and closes is not None else grids.horizon
+        latest = closes if only_to_earn and closes is not None else grids.horizon
         start = algebra.new_amount(opens, max(opens, latest - duration.low))
         runs, able = algebra.new_truth(), problem.able[method]
         by = {agent: runs if len(able) == 1 else algebra.new_truth() for agent in able}
@@ -97,7 +100,7 @@ class Variables:
             algebra.new_amount(min(0, low), max(0, high)),
             algebra.new_amount(*self._range(method, problem.cost, COST, grids.cost)),
             closes,
-            must_earn,
+            only_to_earn,
         )
 
     def _range(
