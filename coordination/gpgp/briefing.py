@@ -56,6 +56,8 @@ def brief(knowledge: Knowledge, directory: Directory, mechanisms: frozenset[int]
     sources = sorted({*effects["source"].tolist(), *requests["source"].tolist()})
     tree, parents, parts = _structure(knowledge, index, sources)
     nodes["watched"][[part for source in sources for part in parts[source]]] = True
+    nodes["simple"] = (nodes["end_effect"] == nodes["first_effect"]) & ~nodes["timed"]
+    nodes["simple"] &= ~nodes["watched"]
     awaited = [index[name] for name in knowledge.channels if nodes["watched"][index[name]]]
     first, lists = flatten([own, awaited, *parents, *parts])
     for field, edges in (("parent", first[2 : len(index) + 3]), ("part", first[len(index) + 2 :])):
@@ -109,7 +111,8 @@ def _nodes(knowledge: Knowledge, directory: Directory, luck: Floats) -> Records:
         nodes[flag][numbers(knowledge.luck.keys() - knowledge.ceded)] = True
     for end in ("opens", "closes"):
         nodes[end][own] = directory.windows[end][own]
-    nodes["duration"][own], nodes["shortest"][own] = luck[:, 1].mean(axis=1), luck[:, 1].min(axis=1)
+    for field, measure in (("duration", np.mean), ("shortest", np.min), ("longest", np.max)):
+        nodes[field][own] = measure(luck[:, 1], axis=1)
     nodes["weight"][numbers(knowledge.tasks)] = _PROGRESS
     for task in knowledge.tasks.values():
         if task.qaf not in RIVALRIES:

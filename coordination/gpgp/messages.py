@@ -8,7 +8,6 @@ from typing import NamedTuple
 from coordination.gpgp.mechanisms import BY_RESULTS, MECHANISMS, SILENT
 from coordination.gpgp.mind import FINISH, GAINED, MOMENTS, NONE, QUALITY, Mind, mind_of
 from coordination.gpgp.projection import believe, latest, note_change
-from coordination.gpgp.scenarios import SCENARIOS
 from coordination.gpgp.scheduler import remove
 from taems.arrays import Flags, Floats, Ints
 from taems.kernels import kernel
@@ -62,7 +61,7 @@ def _hear_intention(mind: Mind, sender: int, method: int, intends: bool, outlook
         remove(mind, method)
         node["free"], node["shown"] = not intends, False
     for row in range(QUALITY, GAINED + 1):
-        for k in range(SCENARIOS):
+        for k in range(outlook.shape[2]):
             mind.beliefs[row, method, k] = outlook[row, method, k]
     note_change(mind, method)
 
@@ -83,7 +82,7 @@ def send_result(
 def learn_result(mind: Mind, method: int, quality: float, start: float, finish: float) -> None:
     """Note how a method ended."""
     close(mind, method)
-    mind.nodes[method]["reported"] = True
+    mind.nodes[method]["reported"], mind.me[0]["waits"] = True, 0
     believe(mind, method, quality, start, finish)
 
 

@@ -5,7 +5,7 @@ episode, not another agent's mind. Nodes have the same number in every mind, so 
 name them; those that an agent has not heard of stay blank.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,34 +13,74 @@ from simulator.chance import Records
 from taems.arrays import Flags, Floats, Ints
 from taems.kernels import view
 
-NONE = np.int64(-1)  # a plain number would have each kernel that gets it compiled once more
+# A plain number would have each kernel that is given it compiled once more.
+NONE = cast(int, np.int64(-1))
 FOLLOWS = 7  # beside the kinds of relation: the subtask before this one in a sequence
 
 # What is believed of a node in each scenario. GAINED is when its quality rises above 0.
 QUALITY, START, FINISH, GAINED = range(4)
 MOMENTS = 16  # the times at which a request says what its source would be worth
 
-
-def _record(**names_by_type: str) -> np.dtype[np.void]:
-    fields = [(name, kind) for kind, names in names_by_type.items() for name in names.split()]
-    return np.dtype(fields, align=True)
-
-
-SELF = _record(
-    # `value` is the weighted quality of all nodes, and `utility` that of the current schedule.
-    float64="now value utility haste horizon load grace supposed_time",
-    int64="steps methods own sources requests projections supposed_relation waits",
-    bool="hears_results ignores_relations publishing",
+SELF = np.dtype(
+    [
+        *((count, "i8") for count in ("methods", "own", "sources", "requests", "steps")),
+        ("hears_results", "?"),
+        ("horizon", "f8"),  # its latest deadline
+        ("load", "f8"),  # the mean duration of all its methods together
+        ("haste", "f8"),  # what it would give to end one unit of time sooner
+        ("now", "f8"),
+        ("value", "f8"),  # the weighted quality of all nodes
+        ("utility", "f8"),  # of the current schedule
+        ("projections", "i8"),
+        ("publishing", "?"),  # projections work out all times, and not only those that matter
+        ("waits", "i8"),  # since it last began a method or learned a result
+        # What it pretends while negotiating:
+        ("ignores_relations", "?"),
+        ("grace", "f8"),  # quality fades over this much time after a deadline
+        ("supposed_relation", "i8"),  # its source gains quality at this time:
+        ("supposed_time", "f8"),
+    ],
+    align=True,
 )
-NODE = _record(
-    float64="weight mean opens closes duration shortest told_mean told_finish",
-    int32="first_parent end_parent first_part end_part first_effect end_effect "
-    "own_place channel speaker projection",
-    # free: the agent may schedule it; patient: it waits for what only helps it;
-    # timed: a QAF above it looks at times; watched: it is at or under the source of a relation.
-    bool="known free planned shown patient may_wait timed watched begun reported told_planned",
+_SPANS = ("parent", "part", "effect")  # in `Mind.lists` and `Mind.effects`
+NODE = np.dtype(
+    [
+        ("weight", "f8"),  # in the agent's `value`
+        ("mean", "f8"),  # of its believed quality
+        ("timed", "?"),  # a QAF at or above it looks at what ran, or when
+        ("watched", "?"),  # it is at or under the source of a relation
+        *((f"{end}_{span}", "i4") for span in _SPANS for end in ("first", "end")),
+        # Any method:
+        ("known", "?"),
+        ("channel", "i4"),  # the mechanism by which intentions about it arrive
+        ("speaker", "i4"),  # the agent that last said it would run it
+        ("begun", "?"),
+        ("reported", "?"),  # its result is known
+        # The agent's own methods:
+        ("own_place", "i4"),  # in `luck`
+        *((name, "f8") for name in ("opens", "closes", "duration", "shortest", "longest")),
+        ("simple", "?"),  # not timed, not watched, and nothing acts on it
+        ("may_wait", "?"),  # something helps it that it could do without
+        ("patient", "?"),  # it waits for such help
+        ("free", "?"),  # neither begun nor claimed by another
+        ("planned", "?"),
+        ("shown", "?"),  # the beliefs have it running, as of the projection with this number:
+        ("projection", "i8"),
+        ("undiminished", "?"),  # its believed quality is its luck
+        ("told_planned", "?"),  # what others last heard
+        ("told_mean", "f8"),
+        ("told_finish", "f8"),
+    ],
+    align=True,
 )
-EFFECT = _record(float64="delay gain gain_without pace", int32="kind source relation")
+# A relation at one method: its factors on quality with and without the source, and on duration.
+EFFECT = np.dtype(
+    [
+        *((name, "f8") for name in ("delay", "gain", "gain_without", "pace")),
+        *((name, "i4") for name in ("kind", "source", "relation")),
+    ],
+    align=True,
+)
 # What the source of a relation is worth to the agent that has its target, by when it comes.
 REQUEST = np.dtype(
     [

@@ -16,6 +16,7 @@ from taems.rules import EXACTLY_ONE, MAX, NEVER
 
 _SHRINKING_ROUNDS = 12
 _FIRM_ROUNDS = 4
+_APPRAISALS = 12  # an agent with more relations spreads them over several rounds
 _ANNOUNCE = -1  # a turn in which no schedule changes
 _TOLERANCE = 0.01  # by how much the expected quality of a method may drift before others are told
 
@@ -30,7 +31,9 @@ def negotiate(team: Mind, post: Post) -> None:
 
     def go_round(turn: int, budgets: Floats = unlimited, *, flexible: bool = True) -> None:
         for agent, relations in enumerate(wanted):
-            _take_turn(team, post, agent, turn, budgets[agent], flexible, relations, worth)
+            share = 1 + len(relations) // _APPRAISALS if flexible and turn != _ANNOUNCE else 1
+            now = relations[turn % share :: share].copy()
+            _take_turn(team, post, agent, turn, budgets[agent], flexible, now, worth)
 
     me["grace"], me["ignores_relations"] = 4 * me["load"], True
     go_round(_ANNOUNCE, flexible=False)

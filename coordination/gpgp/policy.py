@@ -14,6 +14,7 @@ from coordination.gpgp.messages import Post
 from coordination.gpgp.mind import CHANGING, Mind
 from coordination.gpgp.negotiation import negotiate
 from coordination.views import all_views
+from simulator.chance import Records
 from simulator.log import Log
 from simulator.policies import BatchPolicy, Runner
 from simulator.state import new_state
@@ -23,6 +24,7 @@ from taems.errors import TaemsError
 from taems.model import Model
 
 MAX_METHODS_PER_AGENT = 500
+MAX_RELATIONS = 2_000
 MAX_AGENTS_TIMES_NODES = 100_000  # a kilobyte each, in two copies per thread
 
 
@@ -74,6 +76,11 @@ def _check_size(model: Model) -> None:
             f"gpgp takes at most {MAX_METHODS_PER_AGENT} methods per agent, "
             f"and {agent!r} has {most:,}"
         )
+    if len(model.relations) > MAX_RELATIONS:
+        raise TaemsError(
+            f"gpgp takes at most {MAX_RELATIONS:,} relations, "
+            f"and this model has {len(model.relations):,}"
+        )
     if len(counts) * len(model.nodes) > MAX_AGENTS_TIMES_NODES:
         raise TaemsError(
             f"gpgp takes at most {MAX_AGENTS_TIMES_NODES:,} for agents times tasks and methods, "
@@ -86,8 +93,16 @@ def _new_post(world: World) -> Post:
     return Post(np.zeros(len(MECHANISMS)), np.zeros(agents, np.int64), np.zeros(agents, np.bool_))
 
 
+def _aligned_copy(array: Records) -> Records:
+    """Return a copy that starts on a cache line, so that no vector load straddles two."""
+    room = np.empty(array.nbytes + 64, np.uint8)
+    copy = room[-room.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 def _run(agreed: Mind, sent: Floats, world: World, seed: int, first: int, log: Log) -> None:
-    team, post = Mind(*map(np.copy, agreed)), _new_post(world)
+    team, post = Mind(*map(_aligned_copy, agreed)), _new_post(world)
     post.sent[:] = sent
     live = tuple(array.reshape(-1).view(np.uint8) for array in (*team[:CHANGING], post.sent))
     opening = Opening(live, tuple(map(np.copy, live)))

@@ -1,4 +1,9 @@
-"""What an agent expects of a schedule, worked out in all of its scenarios at once."""
+"""What an agent expects of a schedule, worked out in all of its scenarios at once.
+
+Loops take their length from an array: with a constant, they would be unrolled and not vectorised.
+"""
+
+from typing import Any
 
 from coordination.gpgp.mind import (
     FINISH,
@@ -10,7 +15,6 @@ from coordination.gpgp.mind import (
     START,
     Mind,
 )
-from coordination.gpgp.scenarios import SCENARIOS
 from simulator.chance import Records
 from simulator.splicing import spliced
 from taems.arrays import Floats
@@ -47,10 +51,20 @@ def project(mind: Mind) -> float:
         method = mind.lists[place]
         if nodes[method]["free"] and nodes[method]["watched"]:
             _blank_times(mind.beliefs, method)  # no step may count on a later one
-    for k in range(SCENARIOS):
+    for k in range(len(clock)):
         clock[k] = me["now"]
+    busy_until = me["now"]  # at most, in any scenario
     for step in range(me["steps"]):
-        _project_step(mind, mind.steps[0, step])
+        method = mind.steps[0, step]
+        node = nodes[method]
+        node["shown"], node["projection"] = True, me["projections"]
+        busy_until += node["longest"]
+        in_window = node["opens"] <= me["now"] and busy_until <= node["closes"]
+        if node["simple"] and in_window and not me["publishing"]:
+            _project_simple_step(mind, method)
+        else:
+            _project_step(mind, method)
+            busy_until = _highest(clock)
     for place in range(me["own"]):
         node = nodes[mind.lists[place]]
         if node["free"] and node["shown"] and node["projection"] != me["projections"]:
@@ -67,24 +81,23 @@ def project(mind: Mind) -> float:
 
 @kernel(inline=True)
 def hope(mind: Mind, method: int) -> float:
-    """Return what an unscheduled method would add if it took no time and no relation acted."""
-    before, quality = mind.me[0]["value"], mind.beliefs[QUALITY, method]
+    """Return the value if an unscheduled method took no time, and no relation acted on it."""
+    quality = mind.beliefs[QUALITY, method]
     _replace(quality, mind.luck[mind.nodes[method]["own_place"], 0])
     note_change(mind, method)
     _accumulate_stale(mind)
-    gain: float = mind.me[0]["value"] - before
-    for k in range(SCENARIOS):
+    value: float = mind.me[0]["value"]
+    for k in range(len(quality)):
         quality[k] = 0.0
     note_change(mind, method)
-    _accumulate_stale(mind)
-    return gain
+    return value
 
 
 @kernel(inner=True)
 def believe(mind: Mind, method: int, quality: float, start: float, finish: float) -> None:
     """Hold one outcome of a method to be certain."""
     beliefs = mind.beliefs
-    for k in range(SCENARIOS):
+    for k in range(beliefs.shape[2]):
         beliefs[QUALITY, method, k] = quality
         beliefs[START, method, k], beliefs[FINISH, method, k] = start, finish
         beliefs[GAINED, method, k] = finish if quality > 0 else NEVER
@@ -96,7 +109,7 @@ def note_change(mind: Mind, number: int) -> None:
     """Take account of new beliefs about a node."""
     node, mean = mind.nodes[number], mean_of(mind.beliefs[QUALITY, number])
     mind.me[0]["value"] += node["weight"] * (mean - node["mean"])
-    node["mean"] = mean
+    node["mean"], node["undiminished"] = mean, False
     for place in range(node["first_parent"], node["end_parent"]):
         mind.stale[mind.lists[place]] = True
 
@@ -105,24 +118,45 @@ def note_change(mind: Mind, number: int) -> None:
 def mean_of(row: Floats) -> float:
     """Return the mean over the scenarios, in which nothing may be infinite."""
     total = 0.0
-    for k in range(SCENARIOS):
+    for k in range(len(row)):
         total += row[k]
-    return total / SCENARIOS
+    return total / len(row)
 
 
 @kernel(inline=True)
 def latest(row: Floats) -> float:
     """Return the latest time in any scenario, or `-NEVER` if there is none."""
     time = -NEVER
-    for k in range(SCENARIOS):
+    for k in range(len(row)):
         time = combine(MAX, time, row[k] if row[k] < NEVER else -NEVER)
     return time
 
 
 @kernel(inline=True)
 def _blank_times(beliefs: Floats, node: int) -> None:
-    for k in range(SCENARIOS):
+    for k in range(beliefs.shape[2]):
         beliefs[GAINED, node, k], beliefs[FINISH, node, k] = NEVER, -NEVER
+
+
+@kernel(inline=True, fastmath=True)
+def _highest(row: Floats) -> float:
+    top = 0.0
+    for k in range(len(row)):
+        top = top if top > row[k] else row[k]
+    return top
+
+
+@kernel(inline=True)
+def _project_simple_step(mind: Mind, method: int) -> None:
+    """Take the usual case quickly: a step without relations that is sure to end in time."""
+    node, clock = mind.nodes[method], mind.scratch[_CLOCK]
+    durations = mind.luck[node["own_place"], 1]
+    for k in range(len(clock)):
+        clock[k] += durations[k]
+    if not node["undiminished"]:
+        if _replace(mind.beliefs[QUALITY, method], mind.luck[node["own_place"], 0]):
+            note_change(mind, method)
+        node["undiminished"] = True
 
 
 @spliced
@@ -130,7 +164,7 @@ def _project_step(mind: Mind, method: int) -> None:
     me, node, scratch, beliefs = mind.me[0], mind.nodes[method], mind.scratch, mind.beliefs
     clock, start, gain, pace = scratch[_CLOCK], scratch[_START], scratch[_GAIN], scratch[_PACE]
     opens, closes, grace = node["opens"], node["closes"] * SLACK, me["grace"]
-    for k in range(SCENARIOS):
+    for k in range(len(clock)):
         start[k], gain[k], pace[k] = combine(MAX, clock[k], opens), 1.0, 1.0
     if node["end_effect"] > node["first_effect"] and not me["ignores_relations"]:
         _apply_effects(mind, node)
@@ -138,19 +172,21 @@ def _project_step(mind: Mind, method: int) -> None:
     qualities, durations = mind.luck[node["own_place"], 0], mind.luck[node["own_place"], 1]
     shortest, timed, new = node["shortest"], node["timed"], scratch[_NEW]
     fading = 1 / max(grace, 1e-300)
-    for k in range(SCENARIOS):
-        # A hopeless step will be skipped, unless a QAF cares whether it ran.
-        runs = timed | ((gain[k] > 0) & (start[k] + shortest * pace[k] <= closes + grace))
+    for k in range(len(clock)):  # three short loops, since one long one is not vectorised
+        late = combine(MAX, start[k] + durations[k] * pace[k] - closes, 0.0)
+        new[k] = qualities[k] * gain[k] * combine(MAX, 1 - late * fading, 0.0)
+    if not timed:  # a hopeless step will be skipped, unless a QAF cares whether it ran
+        for k in range(len(clock)):
+            hopeless = (gain[k] <= 0) | (start[k] + shortest * pace[k] > closes + grace)
+            start[k] = NEVER if hopeless else start[k]
+    for k in range(len(clock)):
         finish = start[k] + durations[k] * pace[k]
-        in_time = combine(MAX, 0.0, 1 - combine(MAX, finish - closes, 0.0) * fading)
-        new[k] = qualities[k] * gain[k] * in_time
-        clock[k], start[k] = (finish, start[k]) if runs else (clock[k], NEVER)
-    if timed or node["watched"] or method == mind.steps[0, 0] or me["publishing"]:
-        for k in range(SCENARIOS):
+        clock[k] = finish if finish < NEVER else clock[k]
+    if timed or node["watched"] or me["publishing"]:
+        for k in range(len(clock)):
             beliefs[START, method, k] = start[k]
             beliefs[FINISH, method, k] = clock[k] if start[k] < NEVER else -NEVER
             beliefs[GAINED, method, k] = clock[k] if new[k] > 0 else NEVER
-    node["shown"], node["projection"] = True, me["projections"]
     if _replace(beliefs[QUALITY, method], new) or timed:
         note_change(mind, method)
 
@@ -159,7 +195,7 @@ def _project_step(mind: Mind, method: int) -> None:
 def _replace(row: Floats, new: Floats) -> bool:
     """Copy a row, and say whether that changed anything."""
     changes = 0
-    for k in range(SCENARIOS):
+    for k in range(len(row)):
         changes += row[k] != new[k]
         row[k] = new[k]
     return changes > 0
@@ -177,7 +213,7 @@ def _apply_effects(mind: Mind, node: Records) -> None:
         _time_source(mind, effect["source"])
         if kind == ENABLES or (node["patient"] and kind in (FACILITATES, FOLLOWS)):
             _when_felt(mind, effect, felt)
-            for k in range(SCENARIOS):
+            for k in range(len(felt)):
                 worth_it = (felt[k] > start[k]) & (felt[k] <= last_start) & (felt[k] < NEVER)
                 start[k] = felt[k] if worth_it else start[k]
     for number in range(node["first_effect"], node["end_effect"]):
@@ -189,7 +225,7 @@ def _apply_effects(mind: Mind, node: Records) -> None:
                 effect["pace"],
             )
             _when_felt(mind, effect, felt)
-            for k in range(SCENARIOS):
+            for k in range(len(felt)):
                 active = felt[k] <= start[k] * SLACK
                 gain[k] *= gain_with if active else gain_without
                 pace[k] *= pace_with if active else 1.0
@@ -201,7 +237,7 @@ def _when_felt(mind: Mind, effect: Records, felt: Floats) -> None:
     times = mind.beliefs[FINISH if effect["kind"] == FOLLOWS else GAINED, effect["source"]]
     supposed = me["supposed_relation"] != NONE and effect["relation"] == me["supposed_relation"]
     time = me["supposed_time"]
-    for k in range(SCENARIOS):
+    for k in range(len(felt)):
         felt[k] = (time if supposed else times[k]) + delay
 
 
@@ -220,11 +256,11 @@ def _time_task(mind: Mind, source: int) -> None:
         if task < mind.me[0]["methods"]:
             continue
         needs_all = tree[0, task] not in (MAX, SUM, EXACTLY_ONE, LAST, SYNC_SUM)
-        for k in range(SCENARIOS):
+        for k in range(gained.shape[1]):
             gained[task, k], finish[task, k] = -NEVER if needs_all else NEVER, -NEVER
         for place in range(tree[1, task], tree[1, task + 1]):
             child = tree[2, place]
-            for k in range(SCENARIOS):
+            for k in range(gained.shape[1]):
                 gained[task, k] = combine(
                     MAX if needs_all else MIN, gained[task, k], gained[child, k]
                 )
@@ -242,11 +278,11 @@ def _accumulate_stale(mind: Mind) -> None:
             _accumulate_timed(mind, task)
         else:
             qaf, first = tree[0, task], tree[2, tree[1, task]]
-            for k in range(SCENARIOS):
+            for k in range(len(new)):
                 new[k] = quality[first, k]
             for place in range(tree[1, task] + 1, tree[1, task + 1]):
                 child = quality[tree[2, place]]
-                for k in range(SCENARIOS):
+                for k in range(len(new)):
                     new[k] = combine(qaf, new[k], child[k])
             if not _replace(quality[task], new):
                 continue
@@ -257,18 +293,19 @@ def _accumulate_stale(mind: Mind) -> None:
 def _accumulate_timed(mind: Mind, task: int) -> None:
     beliefs, rows = mind.beliefs, mind.tree
     tree = Tree(rows[0], rows[1], rows[2], rows[2, :0], mind.me[0]["methods"])
-    for k in range(SCENARIOS):
+    for k in range(beliefs.shape[2]):
         accumulate(tree, task, beliefs[QUALITY, :, k], beliefs[START, :, k], beliefs[FINISH, :, k])
 
 
 @kernel(inline=True)
 def _worth_to_asker(mind: Mind, request: Records) -> float:
-    _time_source(mind, request["source"])
-    gained, worth, total = mind.beliefs[GAINED, request["source"]], request["worth"], 0.0
+    source: Any = request["source"]
+    _time_source(mind, source)
+    gained, worth, total = mind.beliefs[GAINED, source], request["worth"], 0.0
     per_time = 1 / request["interval"]
-    for k in range(SCENARIOS):
+    for k in range(len(gained)):
         if gained[k] < NEVER:
             place = min(gained[k] * per_time, MOMENTS - 1.0)
             low = int(place)
             total += worth[low] + (place - low) * (worth[low + 1] - worth[low])
-    return total / SCENARIOS
+    return total / len(gained)

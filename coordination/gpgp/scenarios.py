@@ -45,4 +45,4 @@ def quantiles(distribution: Distribution, count: int) -> Floats:
             return np.sort(np.random.default_rng(0).lognormal(*parameters, count))
     values, chances = np.array(sorted(pairs(distribution) or ()), np.float64).T
     places = np.searchsorted(np.cumsum(chances), levels)
-    return values[places.clip(max=len(values) - 1)]
+    return np.asarray(values.take(places, mode="clip"))

@@ -1,10 +1,7 @@
 """The local scheduler: it improves one agent's list of steps, a method at a time."""
 
-import numpy as np
-
 from coordination.gpgp.mind import FINISH, GAINED, MOMENTS, NONE, START, Mind
 from coordination.gpgp.projection import SLACK, hope, latest, project
-from coordination.gpgp.scenarios import SCENARIOS
 from simulator.rounding import tidy
 from simulator.splicing import spliced
 from taems.arrays import Floats
@@ -13,9 +10,9 @@ from taems.rules import NEVER
 
 _TIE = 1e-11
 _PLACES = 8  # how many places in a long schedule are tried for a method in one round
-_LOOKAHEAD = 3  # the steps that may change places while an episode runs
+_LOOKAHEAD = 2  # the steps that may change places while an episode runs
 _MOST_WAITS = 50  # in a row; agents that wait for each other would otherwise never stop
-_FRONT = np.int64(0)
+_FRONT = NONE + 1
 _KEPT, _SHORTLIST = 1, 2  # rows of `Mind.steps`
 
 
@@ -49,7 +46,7 @@ def _reconsider(mind: Mind, method: int, first: int, stride: int, budget: float)
     me, node = mind.me[0], mind.nodes[method]
     best, best_ousts, best_patient = me["utility"], NONE, node["patient"]
     best_place, tie = remove(mind, method), _TIE * abs(me["utility"])
-    is_new, count = best_place == NONE, me["steps"]
+    old_place, is_new, count = best_place, best_place == NONE, me["steps"]
     if not is_new:
         utility = project(mind)
         if utility >= best - tie:
@@ -57,7 +54,7 @@ def _reconsider(mind: Mind, method: int, first: int, stride: int, budget: float)
     room = budget - _busy_time(mind) - node["duration"] if is_new else NEVER
     for spot in range(min(first, count), count + stride, stride):
         place = min(spot, count)
-        for variant in range(3):  # as it is, with the other patience, ousting a step
+        for variant in range(int(place == old_place), 3):  # as it is, other patience, ousting
             if (variant == 1 and not node["may_wait"]) or (
                 variant == 2 and (not is_new or place == count)
             ):
@@ -203,18 +200,19 @@ def _shortlist(mind: Mind) -> int:
     count = min(_LOOKAHEAD, me["steps"])
     for step in range(count):
         listed[step] = mind.steps[0, step]
-    best = second = NONE
+    best, second, value = NONE, NONE, me["value"]
     best_rate = second_rate = 0.0
     for place in range(me["own"]):
         method = mind.lists[place]
         node = mind.nodes[method]
-        if not node["free"] or node["planned"] or me["now"] > node["closes"]:
+        too_late = me["now"] + node["shortest"] > node["closes"] * SLACK
+        if not node["free"] or node["planned"] or (too_late and not node["may_wait"]):
             continue
         if node["watched"] or node["timed"]:  # its worth may lie in what it does for others
             listed[count] = method
             count += 1
-        elif me["now"] + node["shortest"] <= node["closes"] * SLACK or node["may_wait"]:
-            rate = hope(mind, method) / node["duration"]
+        else:
+            rate = (hope(mind, method) - value) / node["duration"]
             if rate > best_rate:
                 second, second_rate, best, best_rate = best, best_rate, method, rate
             elif rate > second_rate:
@@ -235,7 +233,7 @@ def _note_overdue(mind: Mind) -> None:
         if mind.nodes[method]["reported"] or mind.nodes[method]["free"]:
             continue
         promised = latest(finish[method])
-        for k in range(SCENARIOS):
+        for k in range(gained.shape[1]):
             if -NEVER < finish[method, k] <= me["now"]:
                 finish[method, k] = promised
             if gained[method, k] <= me["now"]:

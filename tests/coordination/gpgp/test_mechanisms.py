@@ -45,6 +45,8 @@ def test_results_let_an_agent_stand_in_for_a_rival_that_failed():
     tasks = {"all": ("sum", "either", "a", "c", "first"), "either": ("max", "a", "b")}
     coin = [[0, 0.5], [10, 0.5]]
     model = team(tasks, a=("x", coin, 1), b=("y", 10, 1), c=("y", 6, 1), first=("y", 50, 1))
+    first = model.methods["first"].replace(deadline=1)
+    model = model.replace(methods=model.methods | {"first": first})
     told, untold = with_and_without(model, 2, "results", 2000)
     assert (told, untold) == (pytest.approx(68, abs=0.7), pytest.approx(66, abs=0.7))
 

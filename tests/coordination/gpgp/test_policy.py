@@ -72,6 +72,11 @@ def test_a_model_past_the_limits_is_refused(agents, message):
         simulate(Model(root="m0", methods=methods), 1, policy="gpgp")
 
 
+def test_too_many_relations_are_refused():
+    with pytest.raises(TaemsError, match="at most 2,000 relations"):
+        simulate(summed({"a": {}, "b": {}}, *[link("a", "enables", "b")] * 2001), 1, policy="gpgp")
+
+
 def test_the_command_switches_mechanisms_and_counts_messages(cli):
     command = "simulate", "moving", "-n", "20", "--deadline", "18", "--policy", "gpgp"
     chosen = cli(*command, "--mechanisms", "views,results", "--json").json
@@ -83,3 +88,9 @@ def test_the_command_switches_mechanisms_and_counts_messages(cli):
     assert "Messages for results" in cli(*command).out
     assert cli(*command, "--without", "telepathy").status == 2
     assert "need --policy gpgp" in cli("simulate", "moving", "--without", "views").err
+
+
+def test_a_long_wait_for_an_enabler_outlasts_any_amount_of_news():
+    chatter = {f"c{n}": {"agent": "busy", "duration": 1} for n in range(80)}
+    model = summed({"a": {"duration": 90}, "b": {}, **chatter}, link("a", "enables", "b"))
+    assert simulate(model, 1, policy="gpgp").mean_quality == 820
