@@ -14,11 +14,10 @@ from coordination.gpgp.mind import NONE, Mind, mind_of
 from coordination.gpgp.scheduler import choose
 from simulator.execution import begin
 from simulator.log import Log, record
-from simulator.splicing import spliced
 from simulator.state import State, reset
 from simulator.world import World
 from taems.arrays import Floats, Ints
-from taems.kernels import kernel
+from taems.kernels import kernel, spliced
 from taems.rules import NEVER
 
 _TOLERANCE = 0.25  # by how much the expected quality of a method may drift before others are told

@@ -11,7 +11,7 @@ import numpy as np
 
 from simulator.chance import Records
 from taems.arrays import Flags, Floats, Ints
-from taems.kernels import view
+from taems.kernels import spliced
 
 # A plain number would have each kernel that is given it compiled once more.
 NONE = cast(int, np.int64(-1))
@@ -112,7 +112,7 @@ class Mind(NamedTuple):
 CHANGING = Mind._fields.index("scratch")
 
 
-@view
+@spliced
 def mind_of(team: Mind, agent: int) -> Mind:
     """Return one agent's share of the arrays of a team."""
     return Mind(

@@ -16,9 +16,8 @@ from coordination.gpgp.mind import (
     Mind,
 )
 from simulator.chance import Records
-from simulator.splicing import spliced
 from taems.arrays import Floats
-from taems.kernels import kernel
+from taems.kernels import kernel, spliced
 from taems.rules import (
     ENABLES,
     EXACTLY_ONE,

@@ -3,9 +3,8 @@
 from coordination.gpgp.mind import FINISH, GAINED, MOMENTS, NONE, START, Mind
 from coordination.gpgp.projection import SLACK, hope, latest, project
 from simulator.rounding import tidy
-from simulator.splicing import spliced
 from taems.arrays import Floats
-from taems.kernels import kernel
+from taems.kernels import kernel, spliced
 from taems.rules import NEVER
 
 _TIE = 1e-11
