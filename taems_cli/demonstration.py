@@ -1,6 +1,7 @@
 """The demo: the three problems of the BEFIT paper, simulated and learned back."""
 
 import dataclasses
+import importlib.util
 import itertools
 import shlex
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from simulator.simulation import simulate
 from taems.expression import from_expression, to_expression
 from taems.files import file_errors
 from taems.formats.loading import load_model, save
+from taems_cli.closed_loop import ClosedLoop, close_loop, end_if_interrupted
 from taems_cli.console import Progress
 
 
@@ -48,6 +50,7 @@ class Demonstration:
 
     folder: Path
     trials: tuple[Trial, ...]
+    loop: ClosedLoop | None  # None without the scheduler
 
     @property
     def ok(self) -> bool:
@@ -60,6 +63,7 @@ class Demonstration:
             "folder": str(self.folder),
             "paper": {problem: figures._asdict() for problem, figures in PAPER.items()},
             "trials": [dataclasses.asdict(trial) for trial in self.trials],
+            "closed_loop": self.loop and dataclasses.asdict(self.loop),
         }
 
     def __str__(self) -> str:
@@ -73,6 +77,9 @@ class Demonstration:
                 "",
                 *self._findings(),
                 "The paper's data is not published; the distributions and relation ends are ours.",
+                "",
+                str(self.loop or 'To see it plan as well, run: pip install ".[schedule]"'),
+                "",
                 f"The traces and the true and learned models are in {self.folder}. Try:",
                 f"  taems show {model}",
                 f"  taems check {model} {traces}",
@@ -95,14 +102,14 @@ class Demonstration:
                 lines.append(f"{trial.problem}, {trial.algorithm}: {trial.expression or 'no tree'}")
             if trial.relations:
                 lines.append(f"Relations learned for {trial.problem}: {'; '.join(trial.relations)}")
-        return [*lines, ""] if lines else []
+        return [*dict.fromkeys(lines), ""] if lines else []
 
 
 def demonstrate(folder: Path, *, seed: int, jobs: int | None, progress: Progress) -> Demonstration:
     """Simulate each problem at the paper's size, and learn it with both learners."""
     folder, trials = _unused_folder(folder), []
     for done, (problem, paper) in enumerate(PAPER.items()):
-        progress(done, len(PAPER), text=f"Simulating {problem}")
+        progress(done, len(PAPER) + 1, text=f"Simulating {problem}")
         model, traces = load_model(problem), folder / f"{problem}.csv"
         save(model, folder / f"{problem}-true.yaml")
         simulate(model, paper.episodes, seed=seed, output=traces, jobs=jobs)
@@ -110,10 +117,12 @@ def demonstrate(folder: Path, *, seed: int, jobs: int | None, progress: Progress
         for algorithm in ("befit", "auto"):
             output = folder / f"{problem}-{algorithm}.yaml"
             result = learn(traces, output=output, algorithm=algorithm, seed=seed, jobs=jobs)
-            if result.stopped == "interrupted":
-                raise KeyboardInterrupt
+            end_if_interrupted(result.stopped)
             trials.append(_trial(problem, algorithm, result))
-    return Demonstration(folder, tuple(trials))
+    progress(len(PAPER))
+    can_plan = importlib.util.find_spec("ortools")
+    loop = close_loop(folder, seed=seed, jobs=jobs, progress=progress) if can_plan else None
+    return Demonstration(folder, tuple(trials), loop)
 
 
 def _trial(problem: str, algorithm: str, result: LearnResult) -> Trial:

@@ -25,7 +25,8 @@ def demo(
     """Simulate the BEFIT paper's problems and learn them back.
 
     Simulates p5, p6 and p7 of Utgoff, Jensen and Lesser (2000), learns each with BEFIT and with
-    the default learner, and leaves the traces and the models in a new folder.
+    the default learner, and leaves the traces and the models in a new folder. With the extra
+    'schedule', it ends by planning with a learned model and running that plan on the true one.
 
     Examples:
       taems demo

@@ -1,22 +1,37 @@
 import dataclasses
+import sys
+
+import pytest
 
 from taems_cli import demonstration
 
 TREE = "max(min(D,Q,Z),sum(F,L,W),sum(G,S,U,max(K,R,V),min(A,M,T)))"
 
 
-def test_both_learners_find_the_tree_and_the_suggested_commands_work(cli):
+@pytest.fixture
+def without_scheduler(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ortools", None)
+
+
+def test_a_plan_from_the_learned_model_earns_what_one_from_the_truth_does(cli):
+    loop = cli("demo", "--json").json["closed_loop"]
+    assert loop["learned_plan"] >= 0.95 * loop["true_plan"] > 2 * loop["at_random"]
+    assert cli("simulate", "moving", "--plan", "taems-demo/moving-plan.yaml").status == 0
+
+
+def test_both_learners_find_the_tree_and_the_suggested_commands_work(cli, without_scheduler):
     ran = cli("demo")
     assert ran.status == 0
     rows = [line for line in ran.out.splitlines() if line[:3] in ("p5 ", "p6 ", "p7 ")]
     assert [row.count("  found") for row in rows] == [3, 3, 3]
+    assert 'pip install ".[schedule]"' in ran.out
     assert "1,185" in rows[0]
     assert "27 steps, 75.12 s" in rows[0]
     suggested = [line.split()[1:] for line in ran.out.splitlines() if line.startswith("  taems ")]
     assert {cli(*command).status for command in suggested} == {0}
 
 
-def test_it_leaves_earlier_files_alone(cli, tmp_path):
+def test_it_leaves_earlier_files_alone(cli, tmp_path, without_scheduler):
     (tmp_path / "taems-demo").mkdir()
     (tmp_path / "taems-demo" / "p5.csv").write_text("mine")
     (tmp_path / "taems-demo-2").write_text("mine too")
@@ -27,7 +42,7 @@ def test_it_leaves_earlier_files_alone(cli, tmp_path):
     assert cli("check", "taems-demo-3/p7-befit.yaml", "taems-demo-3/p7.csv").status == 0
 
 
-def test_it_says_when_the_tree_is_not_found(cli, monkeypatch):
+def test_it_says_when_the_tree_is_not_found(cli, monkeypatch, without_scheduler):
     monkeypatch.setattr(demonstration, "PAPER", {"p5": demonstration.PAPER["p5"]})
     monkeypatch.setattr(demonstration, "PAPER_TREE", "sum(A,D)")
     ran = cli("demo")
