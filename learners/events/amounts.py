@@ -30,7 +30,7 @@ def fit_amount(values: Floats) -> Distribution:
 def probabilities(counts: np.typing.ArrayLike) -> list[float]:
     """Return short shares that add up to 1, none of them rounded to 0."""
     exact = np.asarray(counts) / np.sum(counts)
-    shares = [max(round(share, 3), 0.0) or significant(share, 1) for share in exact.tolist()]
+    shares = [round(share, 3) or significant(share, 1) for share in exact.tolist()]
     largest = int(exact.argmax())
     shares[largest] = round(shares[largest] + 1 - math.fsum(shares), 12)
     return shares
@@ -89,12 +89,15 @@ def _follows(family: _Family, density: _LogDensity, values: Floats) -> bool:
 
 
 def _bins(distinct: Floats, counts: np.typing.NDArray[np.intp]) -> Distribution:
-    """Return the means of bins that are about equally likely. Zero, a failure, stays apart."""
+    """Return the means of bins that are about equally likely. Zero and common values stay exact."""
     share = (counts.cumsum() - counts / 2) / counts.sum()
     keys = np.floor(share * _BINS) + (share > 0.98) + np.sign(distinct)
-    firsts = np.flatnonzero(np.diff(keys, prepend=-np.inf))
+    common = counts >= max(5, counts.sum() / _BINS / 2)
+    firsts = np.flatnonzero((np.diff(keys, prepend=-np.inf) > 0) | common | np.roll(common, 1))
     totals = np.add.reduceat(counts, firsts)
     means = np.add.reduceat(distinct * counts, firsts) / totals
     digits = 3 + max(0, math.ceil(math.log10(np.abs(means).max() / np.ptp(means))))
-    values = [significant(value, digits) for value in means]
+    values = np.where(
+        common[firsts], distinct[firsts], [significant(m, digits) for m in means]
+    ).tolist()
     return tuple(zip(values, probabilities(totals), strict=True))

@@ -19,6 +19,7 @@ _PRICES = {"sum_all": 4.0, "exactly_one": 4.0, "sum_and": 6.0, "sync_sum": 7.0}
 _ORDERED_PRICE = 5.0
 _ROWS_PER_METHOD = 10
 _STAGES = 8
+_THOROUGH = 16
 _LARGEST = 36  # larger structures get no more steps
 _STEPS_BETWEEN_LOOKS = 4_000  # at the clock
 
@@ -43,11 +44,11 @@ class Annealer:
 
     def search(self, starts: Iterator[Ints]) -> Ints:
         """Return the best structure met, once it is exact or has long stopped improving."""
-        first = self._walk(next(starts), self._rows, 0, 0.0, self._scale)
-        best = latest = self._settle(first.tokens)
+        first = self._judge(next(starts))
+        best = latest = self._polish(first.tokens, _THOROUGH)
         idle = stuck = 0
         while best.missed.any() and idle < _patience(first, best) and not self._clock.expired:
-            if stuck >= 6:
+            if stuck >= 4:
                 latest, stuck = self._polish(self._anneal(self._restart(starts), None)), 0
             else:
                 found = self._polish(self._anneal(latest.tokens, latest.missed))
@@ -55,7 +56,7 @@ class Annealer:
                 latest = found if found.cost < 1.02 * latest.cost else latest
             idle = 0 if latest.missed.sum() < 0.95 * best.missed.sum() else idle + 1
             best = latest if latest.cost < best.cost else best
-        return self._settle(best.tokens).tokens
+        return self._polish(best.tokens, _THOROUGH).tokens
 
     def _restart(self, starts: Iterator[Ints]) -> Ints:
         single = [FIRST_OPENING - SUM, self._rng.integers(self._methods), CLOSE]
@@ -68,37 +69,41 @@ class Annealer:
             appeal *= 1 + missed * self._rng.choice([0.0, 0.5]) / missed.mean()
         order = np.argsort(self._rng.exponential(size=len(appeal)) / appeal)
         chosen = self._rng.permutation(order[: _ROWS_PER_METHOD * (self._methods + 4)])
-        rows = Rows(*(part[chosen] for part in self._rows))
         scale = self._scale * self._rng.choice([10.0, 100.0])
-        steps = 4 * self._edits
+        steps = 2 * self._edits
         hottest = self._rng.choice([1.5, 3.0])
         for heat in np.geomspace(hottest, 0.7, _STAGES):
-            found = self._walk(tokens, rows, steps, heat, scale)
+            found = self._walk(tokens, chosen, steps, heat, scale)
             tokens = self._board.tokens[0, : self._board.lengths[0]].copy()
-            if not found.missed.any():
+            if not found.missed[chosen].any():
                 break
         return found.tokens
 
-    def _polish(self, tokens: Ints) -> _Found:
-        return self._walk(tokens, self._rows, 2 * self._edits, 0.0, self._scale)
+    def _judge(self, tokens: Ints) -> _Found:
+        return self._walk(tokens, self._rows.order, 0, 0.0, self._scale)
 
-    def _settle(self, tokens: Ints) -> _Found:
-        return self._walk(tokens, self._rows, 16 * self._edits, 0.0, self._scale)
+    def _polish(self, tokens: Ints, effort: int = 2) -> _Found:
+        """Accept only improvements, on all rows. Misses come early, to stop idle edits soon."""
+        missed = self._judge(tokens).missed
+        keys = self._rng.random(len(missed)) * np.where(missed, min(1, 3 * missed.mean()), 1)
+        return self._walk(tokens, keys.argsort(), effort * self._edits, 0.0, self._scale)
 
-    def _walk(self, tokens: Ints, rows: Rows, steps: int, heat: float, scale: float) -> _Found:
-        board = self._board
+    def _walk(self, tokens: Ints, order: Ints, steps: int, heat: float, scale: float) -> _Found:
+        board, rows = self._board, self._rows._replace(order=order)
         board.tokens[0, : len(tokens)], board.lengths[0] = tokens, len(tokens)
         while True:
             cost = walk(board, rows, min(steps, _STEPS_BETWEEN_LOOKS), heat, scale)
             steps -= _STEPS_BETWEEN_LOOKS
             if steps <= 0 or self._clock.expired:
                 best = board.tokens[1, : board.lengths[1]].copy()
-                return _Found(cost, best, board.loss[: len(rows.total)] > 0)
+                return _Found(cost, best, board.loss > 0)
 
 
 def _patience(first: _Found, best: _Found) -> int:
     """Wait long only once many more totals are met exactly, which noise would not allow."""
-    return 80 if best.missed.sum() < 0.8 * first.missed.sum() else 12
+    if best.missed.sum() >= 0.8 * first.missed.sum():
+        return 20
+    return 150 if best.missed.mean() > 0.005 else 50
 
 
 def _new_board(traces: Traces) -> Board:
@@ -134,4 +139,4 @@ def _new_rows(traces: Traces, tolerance: Floats, nodes: int) -> Rows:
     )
     state = np.zeros((3, len(traces), nodes))
     state[:, :, : len(traces.methods)] = np.transpose(logged, (0, 2, 1))
-    return Rows(state[0], state[1], state[2], traces.total, tolerance)
+    return Rows(state[0], state[1], state[2], traces.total, tolerance, np.arange(len(traces)))

@@ -1,7 +1,6 @@
 """From a structure to a whole model: agents, distributions, windows and relations."""
 
 import dataclasses
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +9,13 @@ import numpy as np
 from learners.events.findings import Findings, examine
 from learners.events.numbers import without_dust
 from learners.events.outcomes import describe
-from learners.events.questions import listed, open_questions
+from learners.events.questions import open_questions
 from learners.events.runs import QUALITY, Runs
 from taems.arrays import Floats
 from taems.model import Method, Model, Task
 from taems.traces.data import ABSENT, Traces
 
-_MOST_RUNS = 50_000  # of one method; more would not change a distribution's digits
+_MOST_RUNS = 20_000  # of one method; enough to know each probability to within 0.01
 _SAME = 0.003
 
 
@@ -59,7 +58,7 @@ def complete_model(structure: Model, traces: Traces) -> Completion:
         if findings.sample
         else []
     )
-    questions = (*_without_success(traces), *open_questions(findings))
+    questions = tuple(open_questions(findings))
     return Completion(model, questions, tuple(notes))
 
 
@@ -119,12 +118,6 @@ def _rejoined(values: Floats) -> Floats:
     for twins in np.split(distinct, breaks):
         values[np.isin(values, twins)] = min(twins.tolist(), key=lambda value: len(repr(value)))
     return values
-
-
-def _without_success(traces: Traces) -> Iterator[str]:
-    earned = (traces.quality != 0).any(axis=1)
-    if names := [name for name, has in zip(traces.methods, earned, strict=True) if not has]:
-        yield f"No quality was ever earned by {listed(names)}: an enabler may be missing."
 
 
 def _complete_from_table(structure: Model, traces: Traces) -> Completion:

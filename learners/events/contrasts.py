@@ -4,9 +4,10 @@ Evidence is counted in nats. A *surprise* is minus the logarithm of a bound on a
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from learners.events.numbers import roundest, significant
 from taems.arrays import Flags, Floats, Singles
@@ -44,35 +45,49 @@ def contrast(active: Flags, responses: Floats, overlap: float = _ENOUGH_OVERLAP)
     the normal approximation, it stays cautious for rare values and rarely active candidates.
     A candidate is confounded if less than the share `overlap` of its variance is within blocks.
     """
-    runs = len(active)
-    edges = np.linspace(0, runs, max(1, runs // BLOCK) + 1).astype(np.int64)
-    sizes = np.diff(edges)[:, None]
-    flags = active.astype(np.float32)
-    counts = np.add.reduceat(active.view(np.uint8), edges[:-1], dtype=np.uint8).astype(np.float64)
-    means = np.add.reduceat(responses, edges[:-1]) / sizes
-    residuals = responses - np.repeat(means, sizes[:, 0], axis=0)
+    runs, blocks = len(active), max(1, len(active) // BLOCK)
+    present = _in_blocks(np.ones((runs, 1)), blocks)
+    sizes = present.sum(axis=1).clip(1).astype(np.float64)
+    centred = _in_blocks(responses - responses.mean(axis=0), blocks)
+    means = (centred.sum(axis=1) / sizes).astype(np.float32)
+    residuals = (centred - means[:, None]) * present
+    # Many small products stay on one thread, where a large one would wait for busy cores.
+    sums = np.concatenate([present, residuals], axis=2).mT @ _in_blocks(active, blocks)
+    counts, total = sums[:, 0], sums[:, 1:].sum(axis=0, dtype=np.float64).T
     spread = counts * (sizes - counts) / sizes
-    squares = np.add.reduceat(residuals**2, edges[:-1]) / np.maximum(1, sizes - 1)
-    total = (flags.T @ residuals.astype(np.float32)).astype(np.float64)
-    variance, weight = spread.T @ squares, spread.sum(axis=0)
-    reach = np.tile(np.abs(residuals).max(axis=0), (len(total), 1))
+    squares = np.einsum("brk,brk->bk", residuals, residuals) / np.maximum(1, sizes - 1)
+    variance, weight = np.einsum("bc,bk->kc", spread, squares).T, spread.sum(axis=0)
+    reach = np.tile(_largest(residuals), (len(total), 1))
 
-    count = counts.sum(axis=0)
+    count = counts.sum(axis=0, dtype=np.float64)
     overall = count * (runs - count) / runs
-    confounded = weight < overlap * overall
+    confounded = weight < overlap * overall.clip(1e-9)
     if confounded.any():
-        centred = responses - responses.mean(axis=0)
-        total[confounded] = flags[:, confounded].T @ centred
-        variance[confounded] = np.outer(overall[confounded], centred.var(axis=0))
-        weight[confounded], reach[confounded] = overall[confounded], np.abs(centred).max(axis=0)
+        total[confounded] += np.einsum("bc,bk->ck", counts[:, confounded], means)
+        scatter = np.einsum("brk,brk->k", centred, centred) / max(1, runs - 1)
+        variance[confounded] = np.outer(overall[confounded], scatter)
+        weight[confounded], reach[confounded] = overall[confounded], _largest(centred)
 
-    informative = variance > 1e-14
+    informative = (variance > 1e-14) & (reach > 1e-5 * _largest(centred))
     variance, reach = np.maximum(variance, 1e-14), np.maximum(reach, 1e-7)
     excess = reach * np.abs(total) / variance
     surprise = variance / reach**2 * ((1 + excess) * np.log1p(excess) - excess) - math.log(2)
     weight = np.maximum(weight, 1e-9)[:, None]
     surprise = np.where(informative, surprise.clip(0), 0.0)
     return Contrast(total / weight, np.sqrt(variance) / weight, surprise, confounded)
+
+
+def _in_blocks(rows: NDArray[Any], blocks: int) -> Singles:
+    """Cut rows into equal blocks, filling the last ones up with zeros."""
+    size = -(-len(rows) // blocks)
+    padded = np.empty((blocks * size, rows.shape[1]), np.float32)
+    padded[: len(rows)], padded[len(rows) :] = rows, 0
+    return padded.reshape(blocks, size, -1)
+
+
+def _largest(blocks: Singles) -> Floats:
+    largest: Floats = np.abs(blocks).max(axis=0).max(axis=0).astype(np.float64)
+    return largest
 
 
 def dependence(table: Floats) -> float:

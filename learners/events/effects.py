@@ -8,13 +8,21 @@ import numpy as np
 from learners.events.contrasts import TIE, Surprise
 from learners.events.gates import gate_candidates, gate_surprise, gate_weights
 from learners.events.runs import CLOCK, Effect, Runs
-from learners.events.scaling import refit, scaling_candidates, scaling_surprise, scaling_weights
+from learners.events.scaling import (
+    refit,
+    scaling_candidates,
+    scaling_surprise,
+    scaling_weights,
+    with_shifts,
+)
 from learners.events.sources import Sources
 from taems.arrays import Flags, Floats, Singles
 
 _MOST_EFFECTS = 24
 _MOST_REFUSALS = 3
 _FEW_RUNS = 5
+_SETTLING = 3  # rounds of estimating each effect with the others taken out
+LEAST_RUNS = 10
 
 
 @dataclass(eq=False)
@@ -64,12 +72,17 @@ def find_effects(runs: Runs, sources: Sources, needed: float) -> Target:
     target = Target(runs)
     gaps, allowed = sources.gaps(runs.episodes, runs.start), sources.apart_from(runs.method)
     few = min(_FEW_RUNS, 1 + len(runs) // 10)
-    target.always = np.flatnonzero(allowed & ((gaps < 0).sum(axis=0) < few)).tolist()
-    target.never = np.flatnonzero(allowed & ((gaps >= 0).sum(axis=0) < few)).tolist()
-    if len(runs) >= 2 * _FEW_RUNS:
+    target.always = np.flatnonzero(
+        allowed & ((gaps < 0).sum(axis=0, dtype=np.int32) < few)
+    ).tolist()
+    target.never = np.flatnonzero(
+        allowed & ((gaps >= 0).sum(axis=0, dtype=np.int32) < few)
+    ).tolist()
+    if len(runs) >= LEAST_RUNS:
         search = _Search(target, sources, gaps, allowed, needed)
         search.grow(scaling=False)
         search.grow(scaling=True)
+        search.prune()
         for _ in range(2 if len(target.effects) > 1 else 0):
             search.review()
     return target
@@ -95,6 +108,23 @@ class _Search:
             refusals += found is None
             if scaling:
                 allowed[(found or candidates[0][1]).source] = False
+
+    def prune(self) -> None:
+        """Drop a task that only stood in for effects of its methods, which were found after it."""
+        target = self.target
+        for effect in [e for e in target.effects if e.kind == "scales"]:
+            others = [e for e in target.effects if e.kind != "scales" or e.source != effect.source]
+            scales = [place for place, other in enumerate(others) if other.kind == "scales"]
+            if not any(self.sources.nested(effect.source, others[p].source) for p in scales):
+                continue
+            trial = Target(target.runs, others)
+            for place in scales * _SETTLING:
+                values = trial.apart_from(others[place])
+                others[place] = with_shifts(target.runs, values, others[place])
+            leftover = with_shifts(target.runs, trial.apart_from(None), effect)
+            if trial.surprise(leftover, None).or_time < self.needed:
+                target.effects, target.rivals = others, {}
+                self.review()
 
     def review(self) -> None:
         """Choose each effect again, now that the later ones are known."""

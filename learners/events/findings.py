@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from learners.events.effects import Target, find_effects
+from learners.events.effects import LEAST_RUNS, Target, find_effects
 from learners.events.relations import link_effects, to_relations
 from learners.events.runs import CLOCK, Effect, Runs
 from learners.events.sources import Sources
@@ -14,7 +14,7 @@ from taems.relations import Relation
 from taems.traces.data import Traces
 
 FALSE_ALARM = 0.01  # the greatest chance that a log without relations is given one
-_CELLS = 150_000_000  # runs times sources, over all methods, beyond which runs are sampled
+_CELLS = 120_000_000  # runs times sources, over all methods, beyond which runs are sampled
 _LEAST_SAMPLE = 3_000
 
 
@@ -36,6 +36,8 @@ class Findings:
         By method, what has to be taken out of its logged values.
     always, never
         By method, the methods that had quality before nearly all of its runs, and nearly none.
+    seldom, fruitless
+        The methods with too few runs to test, and those with enough that never earned quality.
     sample
         How many runs of a method were examined, if some method had more.
     """
@@ -48,6 +50,8 @@ class Findings:
     doubts: tuple[Doubt, ...]
     always: dict[str, list[str]]
     never: dict[str, list[str]]
+    seldom: tuple[str, ...]
+    fruitless: tuple[str, ...]
     sample: int | None
 
 
@@ -66,6 +70,10 @@ def examine(structure: Model, traces: Traces) -> Findings:
     deadlines = find_deadlines(structure, targets)
     needs = _prerequisites(relations, sources)
 
+    seldom = tuple(name for name, target in targets.items() if len(target.runs) < LEAST_RUNS)
+    earns = dict(zip(traces.methods, (traces.quality != 0).any(axis=1), strict=True))
+    gives = dict(zip(traces.methods, (traces.quality > 0).any(axis=1), strict=True))
+
     def methods(numbers: list[int]) -> list[str]:
         return [sources.names[number] for number in numbers if number < len(traces.methods)]
 
@@ -81,9 +89,15 @@ def examine(structure: Model, traces: Traces) -> Findings:
         doubts=tuple(doubt for target in targets.values() for doubt in _doubts(target, sources)),
         always={name: methods(target.always) for name, target in targets.items()},
         never={
-            name: [other for other in methods(target.never) if name not in needs[other]]
+            name: [
+                other
+                for other in methods(target.never)
+                if name not in needs[other] and (gives[other] or other in seldom)
+            ]
             for name, target in targets.items()
         },
+        seldom=seldom,
+        fruitless=tuple(name for name in targets if not earns[name] and name not in seldom),
         sample=most if traces.ran.sum(axis=1).max(initial=0) > most else None,
     )
 
@@ -93,7 +107,10 @@ def _doubts(target: Target, sources: Sources) -> list[Doubt]:
         Doubt(
             target.runs.method,
             effect.kind,
-            tuple(None if s == CLOCK else sources.names[s] for s in (effect.source, *rivals)),
+            tuple(
+                None if source == CLOCK else sources.names[source]
+                for source in sorted({effect.source, *rivals}, key=lambda s: (s == CLOCK, s))
+            ),
         )
         for effect, rivals in target.rivals.items()
     ]

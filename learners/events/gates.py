@@ -21,15 +21,21 @@ def gate_candidates(
     failed, earned = values[QUALITY] == 0, np.abs(values[QUALITY]) > 0
     if not (failed.any() and earned.any()):
         return []
-    worth = -math.log(failed.sum() / (failed.sum() + earned.sum()))
-    listed = _shortlist(gaps[failed], gaps[earned], allowed, needed / worth / 2)
+    least = _zeros_needed(int(failed.sum()), int(earned.sum()), needed / 2)
+    listed = _shortlist(gaps[failed], gaps[earned], allowed, least)
     found = [_score(runs, values, Effect(*candidate), None) for candidate in listed]
-    score, best = max(found, key=lambda candidate: candidate[0])
-    if score < needed / 2:
-        return []
+    _, best = max(found, key=lambda candidate: candidate[0])
     # Only now is it known how seldom the method fails by itself, and so what a zero is worth.
     blocked = best.blocks(runs.gap(best.source))
+    if (blocked & failed).sum() < least:
+        return []
     return [_score(runs, values, gate, blocked) for _, gate in found]
+
+
+def _zeros_needed(failed: int, earned: int, surprise: float) -> int:
+    """Return how many runs picked at random must all be zeros for that to be so surprising."""
+    left = np.arange(failed, 0, -1)
+    return 1 + int(np.searchsorted(np.log1p(earned / left).cumsum(), surprise))
 
 
 def _score(runs: Runs, values: Floats, gate: Effect, blocked: Flags | None) -> tuple[float, Effect]:
@@ -48,7 +54,7 @@ def _just_after_last_success(finish: Singles, delay: float) -> float:
 
 
 def _shortlist(
-    failed: Singles, earned: Singles, allowed: Flags, least: float
+    failed: Singles, earned: Singles, allowed: Flags, least: int
 ) -> list[tuple[EffectKind, int]]:
     """Count the zeros that each source could account for, from the extreme gaps of the others."""
     parts = [earned[first::4] for first in range(4 if len(earned) >= 200 else 0)] or [earned]

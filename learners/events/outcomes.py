@@ -79,10 +79,10 @@ def _excess(one: Ints, other: Ints) -> float:
 
 
 def _tied_measures(values: Floats) -> list[int]:
-    if sum(not np.isnan(row).all() for row in values) < 2:
-        return []
-    classes = [_classes(row) for row in values]
-    pairs = itertools.combinations(range(len(values)), 2)
+    highest, lowest = (join.reduce(values, axis=1, initial=np.nan) for join in (np.fmax, np.fmin))
+    varying = np.flatnonzero(highest > lowest).tolist()
+    classes = {measure: _classes(values[measure]) for measure in varying if len(varying) > 1}
+    pairs = itertools.combinations(varying, 2)
     return sorted({m for a, b in pairs if _excess(classes[a], classes[b]) for m in (a, b)})
 
 

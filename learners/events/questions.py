@@ -20,11 +20,19 @@ def open_questions(findings: Findings) -> Iterator[str]:
     yield from map(_doubt, findings.doubts[:_SHOWN])
     if rest := findings.doubts[_SHOWN:]:
         yield f"The same kind of doubt holds for {listed(dict.fromkeys(d.target for d in rest))}."
-    always = {name: others for name, others in findings.always.items() if others}
+    if findings.fruitless:
+        yield f"No quality was ever earned by {listed(findings.fruitless)}: an enabler may be missing."
+    if findings.seldom:
+        yield f"There are too few runs of {listed(findings.seldom)} to tell what acts on them."
+    seldom, after = set(findings.seldom), {n: set(names) for n, names in findings.always.items()}
+    always = {
+        name: names for name, names in findings.always.items() if names and name not in seldom
+    }
     never = {
         name: unseen
-        for name, others in findings.never.items()
-        if (unseen := [other for other in others if name not in always.get(other, ())])
+        for name, names in findings.never.items()
+        if name not in seldom
+        and (unseen := [n for n in names if n not in seldom and name not in after[n]])
     }
     yield from _orders(always, "nearly always ran after", "needs or is affected by", "first")
     yield from _orders(never, "hardly ever ran after a success of", "is affected by", "afterwards")

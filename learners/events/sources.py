@@ -12,6 +12,7 @@ from taems.model import Model
 from taems.qafs import PLAIN_QAFS
 from taems.traces.data import Traces
 
+_PIECE = 512  # episodes that stay in the cache
 _LARGEST_REPLAYED = 32  # methods; replaying a task takes time quadratic in them
 
 
@@ -43,7 +44,10 @@ class Sources:
                 since[name] = np.full(len(traces), np.inf)
             self.methods_of[name] = frozenset(methods)
         self.names = tuple(since)
-        self._since = np.ascontiguousarray(np.array(list(since.values())).T)
+        self._since = np.empty((len(traces), len(since)))
+        for first in range(0, len(traces), _PIECE):
+            piece = slice(first, first + _PIECE)
+            self._since[piece].T[:] = [times[piece] for times in since.values()]
         self._spells = {self.names.index(name): spell for name, spell in spells.items()}
 
     def __len__(self) -> int:
@@ -73,8 +77,8 @@ class Sources:
     def gaps(self, episodes: Ints, start: Floats) -> Singles:
         """Return the gaps of some runs (rows) to every source (columns)."""
         gaps = np.empty((len(episodes), len(self)), np.float32)
-        for first in range(0, len(episodes), 256):  # in pieces that stay in the cache
-            piece = slice(first, first + 256)
+        for first in range(0, len(episodes), _PIECE):
+            piece = slice(first, first + _PIECE)
             gaps[piece] = start[piece, None] - self._since[episodes[piece]]
         for source in self._spells:
             gaps[:, source] = self.gap(source, episodes, start)

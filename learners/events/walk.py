@@ -29,6 +29,7 @@ class Rows(NamedTuple):
     finish: Floats
     total: Floats
     tolerance: Floats
+    order: Ints  # the rows that count, in the order in which a proposal meets them
 
 
 class Board(NamedTuple):
@@ -131,8 +132,9 @@ def _extra_loss(
 
     With an infinite limit, it becomes the current one.
     """
-    count, extra, squares, misses, look = len(rows.total), 0.0, 0.0, 0, _FIRST_LOOK
-    for row in range(count):
+    count, extra, squares, misses, look = len(rows.order), 0.0, 0.0, 0, _FIRST_LOOK
+    for seen in range(count):
+        row = rows.order[seen]
         quality, start, finish = rows.quality[row], rows.start[row], rows.finish[row]
         for task in range(first, nodes):
             accumulate(board.tree, task, quality, start, finish)
@@ -143,10 +145,10 @@ def _extra_loss(
         extra, squares = extra + change, squares + change * change
         if limit == np.inf:
             board.loss[row] = loss
-        elif row == look:
+        elif seen == look:
             # An added part may mend only a few misses, so it must be shown enough of them.
             bar = limit if misses >= _ENOUGH_MISSES else max(limit, 0.0)
-            if extra - 1.7 * math.sqrt(squares) > bar * row / count:
+            if extra - 1.7 * math.sqrt(squares) > bar * seen / count:
                 return np.inf
             look += look // 2
     return extra
@@ -169,7 +171,7 @@ def walk(board: Board, rows: Rows, steps: int, heat: float, scale: float) -> flo
             root, nodes, price = _compile(board, current, length, methods)
             _extra_loss(board, rows, methods, nodes, root, scale, np.inf)
             loss, changed = 0.0, False
-            for row in range(len(rows.total)):
+            for row in rows.order:
                 loss += board.loss[row]
             board.lengths[0] = length
             if loss + price < least:
