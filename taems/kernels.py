@@ -45,9 +45,15 @@ def kernel(
     return compile_lazily
 
 
-def view(function: Function) -> Function:
-    """Compile a helper that returns slices of its arguments, which only inlined code may do."""
-    return cast(Function, numba.njit(inline="always")(function))
+def spliced(function: Function) -> Function:
+    """Compile a helper as part of each kernel that calls it.
+
+    It may then return slices of its arguments. For a large helper this also saves seconds of
+    compiling, because numba optimises all that is below a call again at every level.
+    """
+    dispatcher = kernel()(function)
+    getattr(dispatcher, "targetoptions", {})["inline"] = "always"  # there are none without JIT
+    return dispatcher
 
 
 def _cache(dispatcher: Any) -> None:

@@ -1,0 +1,91 @@
+"""From a structure to a result: the verdict, what is left open, and the rest of the model."""
+
+import dataclasses
+
+import numpy as np
+
+from learners.alternatives import find_alternatives
+from learners.deciding import count_decided
+from learners.events.completion import complete_model
+from learners.judging import Judgement, judge
+from learners.prior import Prior
+from learners.result import LearnResult
+from learners.searching import Searched
+from taems.expression import to_expression
+from taems.fit import Fit, measure_fit
+from taems.model import Model
+from taems.traces.data import Traces
+from taems.verdict import Stopped, Verdict
+
+_CUT_SHORT = "The search was cut short, so other trees were not ruled out: resume it with --start."
+_NO_FIT = "No structure fits: check the target, and that every method has been logged."
+_INCOMPLETE = "A part of the structure may be missing: look at the rows that are not reproduced."
+
+
+def conclude(
+    searched: Searched, log: Traces, prior: Prior, algorithm: str, reason: Stopped, seconds: float
+) -> LearnResult:
+    """Judge a structure on every row, and complete it into a model."""
+    usable = np.isfinite(log.total + log.quality.sum(axis=0))
+    result = LearnResult(
+        model=None,
+        expression=None,
+        judgement=Judgement("no_fit", pattern=searched.reason),
+        stopped="finished" if searched.finished else reason,
+        algorithm=algorithm,
+        traces=log,
+        fit=Fit(np.full(len(log), np.nan), usable, np.zeros(len(log), np.bool_)),
+        seconds=seconds,
+        alternatives=(_NO_FIT,),
+        steps=searched.steps,
+        notes=log.notes,
+    )
+    if searched.structure is None:
+        return result
+    model = structure = prior.expand(searched.structure)
+    fit = measure_fit(structure, log)
+    judgement = judge(structure, log, fit, finished=searched.finished)
+    alternatives = _what_is_open(searched, prior.merge(log), fit, judgement)
+    if judgement.status != "no_fit":
+        completion = complete_model(structure, log)
+        model, notes = completion.model, (*result.notes, *completion.notes)
+        result = dataclasses.replace(result, open_questions=completion.open_questions, notes=notes)
+    verdict = Verdict(
+        status=judgement.status,
+        stopped=result.stopped,
+        algorithm=algorithm,
+        target=log.target,
+        rows=fit.rows,
+        fit_share=fit.share,
+        determined=not alternatives,
+        noise=judgement.noise,
+        alternatives=alternatives,
+    )
+    return dataclasses.replace(
+        result,
+        model=model.replace(learned=verdict),
+        expression=to_expression(structure),
+        judgement=judgement,
+        fit=fit,
+        determined=verdict.determined,
+        alternatives=alternatives,
+        unused=_unused(structure, log),
+        decides=count_decided(structure, log),
+    )
+
+
+def _unused(structure: Model, log: Traces) -> tuple[str, ...]:
+    used = set(structure.methods_below(*structure.roots))
+    return tuple(name for name in log.methods if name not in used)
+
+
+def _what_is_open(
+    searched: Searched, merged: Traces, fit: Fit, judgement: Judgement
+) -> tuple[str, ...]:
+    if not searched.finished:
+        return (_CUT_SHORT,)
+    if judgement.status == "no_fit" or searched.structure is None:
+        return (_NO_FIT,)
+    found = find_alternatives(searched.structure, merged, fit, judgement, searched.rivals)
+    texts = dict.fromkeys(alternative.text for alternative in found)
+    return (_INCOMPLETE, *texts) if judgement.pattern else tuple(texts)

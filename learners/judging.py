@@ -1,0 +1,170 @@
+"""Whether a structure explains the traces: its status, and what its misfits have in common."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from learners.deciding import deciding_batches
+from taems.arrays import Flags, Floats
+from taems.drawing.dot import shorten
+from taems.expression import quote, to_expression
+from taems.fit import Fit
+from taems.model import Model
+from taems.traces.data import Traces
+from taems.verdict import Status
+
+_FALSE_ALARM = 1e-4  # the chance of seeing a pattern in errors that have none
+_MOST_CELLS = 40_000_000  # patterns are sought in no more of the table than this
+_SIGMA_PER_MEDIAN = 1.4826
+_LEAST_SHARE_WITH_PATTERN = 0.8
+_MOST_NOISE = 0.75  # of the target's spread
+_LEAST_CORRELATION = 0.06  # noise in the logged methods themselves leaves a trace below this
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A status; the noise, if `approximate`; and in words, any pattern in what is unexplained."""
+
+    status: Status
+    noise: float | None = None
+    pattern: str = ""
+
+
+def judge(model: Model, traces: Traces, fit: Fit, *, finished: bool = True) -> Judgement:
+    """Give the verdict on a structure. One from an unfinished search gets no benefit of doubt."""
+    if fit.rows and fit.share == 1:
+        return Judgement("exact")
+    if not fit.rows:
+        return Judgement("no_fit")
+    rows = _rows_to_examine(fit, len(traces.methods))
+    traces, predicted, matches = traces.take(rows), fit.predicted[rows], fit.matches[rows]
+    if fit.share > 0.5 and _informative_share(fit, traces, predicted, matches) > 0.5:
+        pattern = _misfit_pattern(model, traces, predicted, ~matches)
+        doubtful = pattern and (not finished or fit.share < _LEAST_SHARE_WITH_PATTERN)
+        return Judgement("no_fit" if doubtful else "exact_with_outliers", pattern=pattern)
+    size = np.abs(traces.total).max()  # keeps squares of very large or small values in range
+    residual = (traces.total - predicted) / size
+    noise = _spread(residual[~matches])
+    if noise > _MOST_NOISE * (traces.total / size).std():
+        return Judgement("no_fit")
+    if pattern := _residual_pattern(model, traces, residual, noise, size):
+        return Judgement("no_fit", pattern=pattern)
+    return Judgement("approximate", float(noise * size))
+
+
+def _rows_to_examine(fit: Fit, columns: int) -> Flags:
+    """Thin out a huge table, but keep rare misfits."""
+    most = _MOST_CELLS // (columns + 100)
+    if fit.rows <= most:
+        return fit.usable
+    draw = np.random.default_rng(0).random(len(fit.usable))
+    rare = ~fit.matches if len(fit.misfits) < most // 20 else False
+    return fit.usable & ((draw < most / fit.rows) | rare)
+
+
+def _spread(values: Floats) -> float:
+    """Return a standard deviation about 0 that wrong totals do not inflate."""
+    rough = _SIGMA_PER_MEDIAN * np.median(np.abs(values))
+    return float(np.sqrt(np.mean(values[np.abs(values) <= 3.5 * rough] ** 2)))
+
+
+def _informative_share(fit: Fit, traces: Traces, predicted: Floats, matches: Flags) -> float:
+    """Return the fit without the rows that guessing the commonest total would get right too."""
+    totals, counts = np.unique(traces.total, return_counts=True)
+    trivial = matches & (traces.total == totals[counts.argmax()])
+    return float(matches[~trivial].mean())
+
+
+def _describe(model: Model, node: str) -> str:
+    return shorten(to_expression(model, node), 60)
+
+
+def _groups(model: Model, traces: Traces) -> Iterator[tuple[str, str | None, Flags]]:
+    """Yield groups of episodes: a phrase, the node that it is about, if any, and the members."""
+    for name, column in zip(traces.methods, traces.quality, strict=True):
+        known = np.sort(column[np.isfinite(column)])
+        if not len(known):
+            continue
+        ends = known[(np.array([0.02, 0.15, 0.5]) * len(known)).astype(int)]
+        for end in np.unique(ends):
+            yield f"{quote(name)} is at most {end:g}", None, column <= end
+        for end in np.unique(known[(np.array([0.5, 0.85, 0.98]) * len(known)).astype(int)]):
+            yield f"{quote(name)} is at least {end:g}", None, column >= end
+        yield f"{quote(name)} is not 0", None, column != 0
+    batches = [(b.nodes, b.decides, b.quality < 0) for b in deciding_batches(model, traces)]
+    decides, negative = (np.hstack([batch[part] for batch in batches]) for part in (1, 2))
+    for row, node in enumerate(batches[0][0]):
+        yield "{} decides the total", node, decides[row]
+        yield "{} is negative", node, negative[row]
+
+
+def _misfit_pattern(model: Model, traces: Traces, predicted: Floats, misfit: Flags) -> str:
+    """Name the group of episodes in which misfits are most overwhelmingly common, if any."""
+    # A wrong total that happens to equal the right one is no misfit: allow for common totals.
+    _, which, counts = np.unique(predicted, return_inverse=True, return_counts=True)
+    exposure = 1 - (counts[which] - 1) / len(predicted)
+    misfits, best, tests = np.flatnonzero(misfit), (0.0, "", None, 0, 0), 0
+    for phrase, node, members in _groups(model, traces):
+        tests += 1
+        hits, expected = int(members[misfits].sum()), exposure @ members / exposure.sum()
+        share = hits / len(misfits)
+        if 0 < expected < 1 and share * (1 - expected) > 2 * expected * (1 - share):
+            evidence = len(misfits) * _divergence(share, expected)
+            if evidence > best[0]:
+                best = evidence, phrase, node, hits, int(members.sum())
+    evidence, phrase, node, hits, size = best
+    if evidence < np.log(tests / _FALSE_ALARM) - 3:
+        return ""
+    where = phrase if node is None else phrase.format(_describe(model, node))
+    return (
+        f"{hits / len(misfits):.0%} of the misfits are rows where {where}, "
+        f"against {size / len(misfit):.0%} of all rows"
+    )
+
+
+def _divergence(share: float, expected: float) -> float:
+    parts = ((share, expected), (1 - share, 1 - expected))
+    return sum(seen * float(np.log(seen / due)) for seen, due in parts if seen > 0)
+
+
+def _residual_pattern(
+    model: Model, traces: Traces, residual: Floats, noise: float, size: float
+) -> str:
+    """Say what the errors depend on, if they are not plain noise."""
+    kept = np.abs(residual) <= 3 * noise
+    traces, residual = traces.take(kept), residual[kept]
+    rows, bias = len(residual), residual.mean()
+    centred = residual - bias
+    bar = -NormalDist().inv_cdf(_FALSE_ALARM / (30 * len(traces.methods)))
+
+    def strength(feature: Floats, error: Floats) -> float:
+        """Return the z-score of a correlation, or 0 if it is too slight to matter."""
+        if len(feature) < 8 or not (reach := np.abs(feature).max()) > 0:
+            return 0.0
+        feature = feature / reach
+        feature = feature - feature.mean()
+        scale = np.sqrt((feature @ feature) * (error @ error))
+        correlation = abs(feature @ error) / scale if scale > 0 else 0.0
+        return float(correlation * np.sqrt(len(error))) * (correlation > _LEAST_CORRELATION)
+
+    predicted = traces.total / size - residual
+    found = [
+        (strength(predicted, centred), "the size of the total", None),
+        (strength((predicted - predicted.mean()) ** 2, centred), "the size of the total", None),
+    ]
+    for name, column in zip(traces.methods, np.nan_to_num(traces.quality), strict=True):
+        found.append((strength(column, centred), quote(name), None))
+    for phrase, node, members in _groups(model, traces):
+        found.append((strength(members * 1.0, centred), f"whether {phrase}", node))
+    batch = next(deciding_batches(model, traces))
+    for node, quality, decides in zip(batch.nodes, batch.quality, batch.decides, strict=True):
+        found.append((strength(quality[decides], centred[batch.episodes][decides]), "{}", node))
+    z_score, phrase, about = max(found, key=lambda entry: entry[0])
+    if z_score > bar:
+        return f"the error depends on {phrase.format(_describe(model, about)) if about else phrase}"
+    if abs(bias) > max(4 / np.sqrt(rows), 0.1) * residual.std():
+        side = "above" if bias > 0 else "below"
+        return f"the totals are on average {abs(bias) * size:.3g} {side} the structure's"
+    return ""

@@ -1,0 +1,1 @@
+"""The default learner's search for a tree of min, max and sum."""
