@@ -16,7 +16,7 @@ from coordination.watch import Watch
 from simulator.agenda import Agenda
 from taems.workers import open_workers
 
-_FIRST_SOLVE, _SEARCH_BEFORE_PROOF = 0.25, 0.6  # shares of the time by which these stages end
+_FIRST_SOLVE, _PROOF = 0.25, 0.7  # shares of the time by which these stages end
 _FIRST_EFFORT = 0.015  # of CP-SAT's repeatable time, per second of the limit
 _MOST_EFFORT = 5.0
 # Time is held back for the last stages, as multiples of what it takes to set up the search.
@@ -41,19 +41,21 @@ def find_plan(problem: Problem, links: Sequence[Link], watch: Watch, jobs: int |
     with suppress(TooLarge):  # the search covers every construct, but proves nothing
         solver = Solver(problem, watch, _FIRST_SOLVE * limit)
 
-    def solve(solver: Solver, share: float, effort: float) -> bool:
+    def solve(solver: Solver, until: float, effort: float) -> bool:
         """Offer the solver's plan to the search, and say whether there is nothing left to do."""
-        solver.solve(share * limit, effort=effort, aims=3 if problem.certain else 1)
+        solver.solve(until, effort=effort, aims=3 if problem.certain else 1)
         search.offer(agenda_of(problem, solver.slots, links))
         return solver.settled == 3 and attains(problem.score(search.best).quality, solver.bound)
 
-    if not (solver and solve(solver, _FIRST_SOLVE, min(_MOST_EFFORT, _FIRST_EFFORT * watch.limit))):
-        provable = solver is not None and problem.certain and solver.settled < 3
-        with open_workers(jobs) as workers:
-            search.improve(workers, (_SEARCH_BEFORE_PROOF if provable else 1) * limit)
-        if solver and provable:
+    effort = min(_MOST_EFFORT, _FIRST_EFFORT * watch.limit)
+    done = solver is not None and solve(solver, _FIRST_SOLVE * limit, effort)
+    with open_workers(jobs) as workers:
+        if solver and problem.certain and solver.settled < 3:
+            search.improve(workers, _PROOF * limit, rounds=1)
             solver.suggest(slots_of(problem, search.best))
-            solve(solver, 1, math.inf)
+            done = solve(solver, _PROOF * limit, math.inf)
+        if not done:
+            search.improve(workers, limit)
     agenda = prune(problem, search.best, links, lambda: watch.past(pruned))
     return Found(agenda, solver.bound if solver else None)
 

@@ -115,6 +115,12 @@ class Problem:
         return parents
 
     @property
+    def due(self) -> float | None:
+        """The deadline that was asked for, or else that of the model's task groups."""
+        own = max(self.model.windows[root][1] for root in self.model.roots)
+        return own if self.deadline is None and own < math.inf else self.deadline
+
+    @property
     def allowance(self) -> float:
         """The budget, with room for the rounding of a sum."""
         return math.inf if self.budget is None else self.budget * (1 + TOLERANCE)

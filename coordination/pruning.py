@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from coordination.links import Link
 from coordination.problem import Problem
 from coordination.timetable import time_steps, waits_of, with_waits
@@ -19,6 +21,7 @@ def prune(
     problem: Problem, agenda: Agenda, links: Sequence[Link], out_of_time: Callable[[], bool]
 ) -> Agenda:
     """Return a plan that is no worse on the trial episodes, and no longer."""
+    agenda = _without_idlers(problem, agenda)
     glance, score = problem.score(agenda, _GLANCE), problem.score(agenda, _CLOSER_LOOK)
     for _ in range(_PASSES):
         before = agenda
@@ -38,6 +41,15 @@ def prune(
     return agenda
 
 
+def _without_idlers(problem: Problem, agenda: Agenda) -> Agenda:
+    """Drop at one stroke the steps that never earn, which is quick enough to be done always."""
+    earns = time_steps(problem, agenda).quality.any(axis=1)
+    if not (idlers := {method for method in agenda.order.tolist() if not earns[method]}):
+        return agenda
+    shorter = _without_steps(idlers, agenda)
+    return shorter if problem.score(shorter).compare(problem.score(agenda)) >= 0 else agenda
+
+
 def _affordable(problem: Problem, agenda: Agenda) -> bool:
     return problem.budget is None or problem.certain or not problem.score(agenda).excess
 
@@ -46,7 +58,7 @@ def _edits(problem: Problem, agenda: Agenda, links: Sequence[Link]) -> Iterator[
     """Yield each edit, and whether it is worth making when it changes no score."""
     steps, after = agenda.order.tolist(), waits_of(agenda)
     for method in reversed(steps):
-        yield partial(_without_step, method), True
+        yield partial(_without_steps, {method}), True
     helpful = {(link.first, link.second): link.delay for link in links if link.helps}
     delayed = [(first, second, delay) for (first, second), delay in helpful.items() if delay]
     for method in steps:
@@ -59,11 +71,11 @@ def _edits(problem: Problem, agenda: Agenda, links: Sequence[Link]) -> Iterator[
             yield partial(_without_wait, method, other), (other, method) not in helpful
 
 
-def _without_step(method: int, agenda: Agenda) -> Agenda:
-    shorter = agenda._replace(order=agenda.order[agenda.order != method])
-    if method not in agenda.after:
+def _without_steps(methods: set[int], agenda: Agenda) -> Agenda:
+    shorter = agenda._replace(order=agenda.order[~np.isin(agenda.order, list(methods))])
+    if methods.isdisjoint(agenda.after.tolist()):
         return shorter
-    return with_waits(shorter, [set(others) - {method} for others in waits_of(agenda)])
+    return with_waits(shorter, [set(others) - methods for others in waits_of(agenda)])
 
 
 def _without_wait(method: int, other: int, agenda: Agenda) -> Agenda:

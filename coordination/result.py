@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from taems.errors import count_of
+from taems.errors import count_of, some_of
 from taems.plan import Plan
 from taems.text import printable
 from taems.verdict import Stopped
@@ -12,8 +12,8 @@ from taems.verdict import Stopped
 _MOST_REASONS = 20
 _ENDINGS = {
     "finished": "",
-    "time_limit": ", at the time limit",
-    "interrupted": ", until interrupted",
+    "time_limit": "; the time limit cut the search short",
+    "interrupted": "; the search was interrupted",
 }
 
 
@@ -95,9 +95,7 @@ class ScheduleResult:
         if self.on_time_share is not None:
             figures["On time"] = f"{self.on_time_share:.1%} of episodes end by {self.deadline:g}"
         if self.late:
-            figures["Late on purpose"] = (
-                f"{', '.join(self.late)} (the plan earns less without them)"
-            )
+            figures["Always late"] = f"{some_of(self.late)} (with no quality of their own)"
         if self.expected_cost or self.budget is not None:
             figures["Expected cost"] = f"{self.expected_cost:.6g}"
         if self.within_budget_share is not None:

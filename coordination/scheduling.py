@@ -110,7 +110,7 @@ def _schedule(
     episodes = 1 if problem.certain else _FRESH_PER_TRIAL * problem.trials
     written = compile_plan(plan, problem.model, problem.world)
     log = score_plan(problem.world, written, episodes, seed=problem.seed)
-    means = Sums.of(log, problem.deadline).result((), problem.deadline, 0.0, None, None)
+    means = Sums.of(log, problem.due).result((), problem.due, 0.0, None, None)
     quality, budget = means.mean_quality, problem.budget
     cost = means.mean_cost
     if problem.trial_world is not problem.world:  # the same mean, without the noise of the draws
@@ -129,7 +129,7 @@ def _schedule(
         bound=bound,
         expected_finish=means.mean_finish,
         expected_cost=cost,
-        deadline=problem.deadline,
+        deadline=problem.due,
         on_time_share=means.on_time_share,
         budget=budget,
         within_budget_share=None

@@ -5,6 +5,7 @@ apart. Most moves are given up after the first few.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,14 +42,14 @@ class Chain:
     def __init__(self, problem: Problem, guide: Guide, genome: Genome, key: int) -> None:
         world = problem.trial_world
         self.genome, self._seed = copy_of(genome), problem.seed
-        self._simulator = world, new_state(world), new_queues(world), new_log(world, 1)
-        self._room = guide, copy_of(genome), *new_room(problem, guide), new_bench(world, key)
+        simulator = world, new_state(world), new_queues(world), new_log(world, 1)
+        room = guide, copy_of(genome), *new_room(problem, guide), new_bench(world, key)
+        self._anneal = partial(_anneal, *(*simulator, *room))
 
     def advance(self, climate: Climate, first_episode: int) -> None:
         """Try some moves, judging them on episodes from `first_episode` on."""
         values = np.empty((2, climate.episodes))
-        luck = self._seed, first_episode
-        _anneal(*self._simulator, *self._room, self.genome, values, climate, *luck)
+        self._anneal(self.genome, values, climate, self._seed, first_episode)
 
 
 @kernel()

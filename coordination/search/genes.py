@@ -35,7 +35,7 @@ GENE = np.dtype(
 _FACT = np.dtype([(name, "f8") for name in ("duration", "variance", "cost", "opens")], align=True)
 _LINK = np.dtype(
     [
-        *((name, "i4") for name in ("first", "second")),
+        *((name, "i8") for name in ("first", "second")),
         *((name, "f8") for name in ("delay", "longest_delay", "speedup")),
         ("helps", "?"),
     ],
@@ -105,13 +105,13 @@ def _duration_variance(method: Method, centre: float) -> float:
 
 
 def blank_genome(problem: Problem, guide: Guide) -> Genome:
-    """Return the plan with no steps, in which helpers are placed before those they help."""
+    """Return the plan with no steps, in which helpers are placed first, then quick earners."""
     count = len(problem.names)
     depth, helpful = np.zeros(count), guide.links[guide.links["helps"]]
     for _ in range(min(count, 64)):
         np.maximum.at(depth, helpful["second"], depth[helpful["first"]] + 1)
-    shuffle = np.random.default_rng(problem.seed).random(count)
-    order = np.lexsort((shuffle, problem.closes, problem.opens, depth))
+    slowness = -np.array(problem.quality) / np.maximum(problem.duration, 1e-9)
+    order = np.lexsort(np.array([slowness, problem.closes, problem.opens, depth]))
     genes = np.zeros(count, GENE)
     genes["place"][order] = (np.arange(count) + 0.5) / count
     genes["agent"], genes["slack"] = new_agenda(problem.world).agent, 1.0

@@ -70,8 +70,9 @@ def mutate(world: World, state: State, guide: Guide, genome: Genome, bench: Benc
     elif kind < 0.80:
         facts = world.methods[method]
         if facts["end_agent"] - facts["first_agent"] > 1:
-            first, end = np.int64(facts["first_agent"]), np.int64(facts["end_agent"])
-            genes[method]["agent"] = world.able[_pick(dice, first, end)]
+            genes[method]["agent"] = world.able[
+                _pick(dice, facts["first_agent"], facts["end_agent"])
+            ]
         else:
             _move(guide, genome, dice, method)
     elif kind < 0.94 and len(guide.links):
@@ -273,7 +274,7 @@ def _change_link(tree: Tree, guide: Guide, genome: Genome, bench: Bench) -> None
     first, second = genes[link["first"]], genes[link["second"]]
     if not first["chosen"]:
         _survey(tree, guide, genome, bench)
-        _include(tree, guide, genome, bench, np.int64(link["first"]))
+        _include(tree, guide, genome, bench, link["first"])
         _make_room(guide, genome, bench)
     elif genome.waits[number] and first["place"] < second["place"]:
         if link["delay"] > 0 and roll(dice) < 0.8:

@@ -76,17 +76,17 @@ class Search:
         self._keep([Candidate(problem.score(agenda), agenda, held), self._judge(free)])
         self._starts = [free, held, free, *self._starts]
 
-    def improve(self, workers: Workers, until: float) -> None:
+    def improve(self, workers: Workers, until: float, *, rounds: float = math.inf) -> None:
         """Anneal, and be done when the watch shows `until`."""
         watch, self._until = self._watch, until
         moves = _MOVES_PER_METHOD * max(12, len(self._problem.names))
         starts = [*self._starts, *[self._blank] * _FIRST_CHAINS][:_FIRST_CHAINS]
         pace, idle = 0.0, 0
-        while idle < _PATIENCE and not watch.past(until):
+        while idle < _PATIENCE and rounds and not watch.past(until):
             began, before = watch.seconds, self._pool[0].score.quality
             left, turns = until - began, math.ceil(len(starts) / workers.count)
             if 2.5 * pace * moves * turns > left:  # all the rest goes to the best plans
-                starts = [self._pool[number // 2 % 2].genome for number in range(workers.count)]
+                starts = [self._pool[0].genome] * workers.count
                 self._run(workers, starts, math.inf, 0.95 * left, heat=0.5)
                 break
             self._run(workers, starts, moves, 0.5 * left / turns, heat=1)
@@ -94,6 +94,7 @@ class Search:
             idle = 0 if self._pool[0].score.quality > before + _GAIN * abs(before) else idle + 1
             leaders = [candidate.genome for candidate in self._pool[: _CHAINS - 1]]
             starts, moves = [*leaders, self._blank], 2 * moves
+            rounds -= 1
         self._run(workers, [self._pool[0].genome], moves // 2, until - watch.seconds, heat=0)
 
     def _run(
@@ -121,7 +122,7 @@ class Search:
         weather = self._weather(walk.heat)
         while moved < walk.moves and not watch.past(min(self._until, began + walk.seconds)):
             share, elapsed = moved / walk.moves, (watch.seconds - began) / walk.seconds
-            if elapsed > share + 0.1:  # hurry, so as to end cold
+            if elapsed > share and (elapsed > 0.25 or walk.moves == math.inf):  # so as to end cold
                 watch.cut_short, share = True, elapsed
             climate = weather.at(share, min(200, walk.moves / 16))
             chain.advance(climate, FIRST_TRIAL + (walk.number << 32) + episode)

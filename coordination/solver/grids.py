@@ -13,6 +13,7 @@ from taems.qafs import TIMED_QAFS
 from taems.relations import NODE_RELATIONS, Relation
 
 QUALITY, DURATION, COST = range(3)
+ONE = Fraction(1)
 SCALING = ("facilitates", "hinders", "limits")
 _EXACT_TICKS, _ROUNDED_TICKS = 10**12, 10**7
 _FINEST_FACTOR = 10**5
@@ -99,7 +100,7 @@ class Grids:
             denominator = size.denominator
             for relation in effects:
                 if relation.kind in SCALING and (factor := self.factors(relation)[measure]) != 1:
-                    denominator, size = denominator * factor.denominator, size * max(1, factor)
+                    denominator, size = denominator * factor.denominator, size * max(ONE, factor)
                     fixed &= not self.share_varies(relation)
             denominators.append(denominator)
             sizes.append(size)
@@ -132,7 +133,7 @@ class Grids:
         opens = [decimal(time) for time in problem.opens]
         work = Fraction(sum(durations) + sum(delays))
         closes = [decimal(time) for time in set(problem.closes) if time < math.inf]
-        near = [time for time in closes if time <= _FAR * max(max(opens) + work, 1)]
+        near = [time for time in closes if time <= _FAR * max(max(opens) + work, ONE)]
         self._lossless &= len(near) == len(closes)
         span = max(opens + near) + work
         scale = math.lcm(*denominators, *(time.denominator for time in [*delays, *opens, *near]))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from coordination.problem import Problem
 from coordination.solver.algebra import Algebra, Amount, Truth, constant, negation
-from coordination.solver.grids import COST, DURATION, QUALITY, SCALING, Grid, Grids
+from coordination.solver.grids import COST, DURATION, ONE, QUALITY, SCALING, Grid, Grids
 from taems.qafs import TIMED_QAFS
 
 
@@ -110,7 +110,7 @@ class Variables:
         for relation in self.problem.effects[method]:
             if relation.kind in SCALING:
                 factor = self.grids.factors(relation)[measure]
-                low, high = math.ceil(low * min(1, factor)), math.ceil(high * max(1, factor))
+                low, high = math.ceil(low * min(ONE, factor)), math.ceil(high * max(ONE, factor))
         return (low, high) if values[method] >= 0 else (-high, -low)
 
     def _turn(self, method: int, duration: Amount) -> Amount:

@@ -6,11 +6,13 @@ import sys
 import pytest
 
 from coordination.scheduling import schedule
+from learners.learning import learn
 from simulator.generation import generate
 from simulator.simulation import simulate
 from taems.errors import TaemsError
 from taems.formats.loading import load_model, load_plan
 from taems.model import Model
+from tests.support.slow_scheduler import certain_case
 from tests.support.slow_simulator import tangled_model
 from tests.support.small_models import link, summed
 
@@ -70,7 +72,7 @@ def test_a_step_runs_late_if_that_completes_a_task():
     model = one_task("sum_all", a={"quality": 5, "duration": 2}, b={"quality": 1, "duration": 2})
     result = plan_for(model, deadline=3)
     assert (result.expected_quality, result.late, result.on_time_share) == (5, ("b",), 0)
-    assert "Late on purpose" in str(result)
+    assert "Always late" in str(result)
 
 
 def test_a_shared_tool_is_used_in_turns():
@@ -247,3 +249,32 @@ def test_every_complete_structure_of_the_corpus_is_scheduled(corpus):
         assert result.expected_quality >= by_chance, path.name
         scheduled += 1
     assert scheduled >= 20
+
+
+def test_the_chance_of_meeting_the_models_own_deadline():
+    model = Model(
+        root="a", methods={"a": {"quality": 1, "duration": {"uniform": [0, 4]}, "deadline": 3}}
+    )
+    result = plan_for(model)
+    assert (result.deadline, result.plan.deadline) == (3, None)
+    assert result.on_time_share == pytest.approx(0.75, abs=0.02)
+
+
+def test_a_proof_that_outlasts_the_first_attempt(monkeypatch):
+    case = {"deadline": 6, "time_limit": 600}
+    model = certain_case(2, 12)[0]
+    at_once = plan_for(model, **case)
+    monkeypatch.setattr("coordination.planner._FIRST_EFFORT", 0)
+    later = plan_for(model, **case)
+    assert (later.status, later.stopped) == ("optimal", "finished")
+    assert later.bound == at_once.bound > 0
+
+
+def test_a_plan_from_a_learned_model_earns_what_one_from_the_true_model_does():
+    truth = generate(8, relations=2, seed=3)
+    learned = learn(simulate(truth, 4000).traces, jobs=1).model
+    best, ours = (
+        simulate(truth, 20_000, plan=plan_for(model, deadline=10).plan).mean_quality
+        for model in (truth, learned)
+    )
+    assert ours >= 0.98 * best > 0

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from subprocess import PIPE
 
+import pytest
+
 from simulator.generation import generate
 from taems.formats.loading import load_plan
 
@@ -17,17 +19,17 @@ methods:
   a: {quality: 3, duration: 2, cost: 1}
   b: {quality: 4, duration: 2, cost: 5}
 """
-# A hook that announces the first look at the clock, so that the signal comes during the search.
+# A hook that says when a stage first looks at the watch, so that the signal comes during it.
 ANNOUNCE = """
 import sys, coordination.watch as watch, taems_cli.main
 past = watch.Watch.past
 def announce(self, until):
-    if self.seconds > 0.3:
+    if sys._getframe(1).f_code.co_name == sys.argv[1]:
         watch.Watch.past = past
         print("searching", file=sys.stderr, flush=True)
     return past(self, until)
 watch.Watch.past = announce
-taems_cli.main.run(sys.argv[1:])
+taems_cli.main.run(sys.argv[2:])
 """
 
 
@@ -54,10 +56,11 @@ def test_the_model_is_not_overwritten(cli, tmp_path):
     assert (ran.status, (tmp_path / "model.yaml").read_text()) == (2, CERTAIN)
 
 
-def test_ctrl_c_keeps_the_best_plan(tmp_path):
-    generate(250, agents=10, relations=60, output=tmp_path / "model.yaml")
-    arguments = "schedule model.yaml --deadline 70 --time-limit 900 -j 1 -o plan.yaml --json"
-    command = [sys.executable, "-c", ANNOUNCE, *arguments.split()]
+@pytest.mark.parametrize("stage", ["_search", "_walk"], ids=["solver", "annealing"])
+def test_ctrl_c_keeps_the_best_plan(tmp_path, stage):
+    generate(120, agents=8, relations=30, output=tmp_path / "model.yaml")
+    arguments = "schedule model.yaml --deadline 40 --time-limit 900 -j 1 -o plan.yaml --json"
+    command = [sys.executable, "-c", ANNOUNCE, stage, *arguments.split()]
     with subprocess.Popen(command, cwd=tmp_path, stdout=PIPE, stderr=PIPE, text=True) as child:
         try:
             next(line for line in child.stderr if line == "searching\n")
