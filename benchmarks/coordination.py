@@ -20,7 +20,8 @@ from taems.model import Model
 
 TIGHTNESS = 0.6  # the deadline, as a share of the time that the mean agent needs for all its work
 # Methods, agents, relations, and what the number of models is divided by.
-SIZES = ((15, 3, 6, 1), (60, 5, 20, 2), (250, 10, 60, 6))
+SIZES = ((15, 3, 6, 1), (60, 5, 20, 2), (250, 10, 60, 4))
+MOVING_DEADLINES = (12, 15, 18, 21)
 POLICIES = {
     "no mechanism": GpgpPolicy("none"),
     **{f"+ {name}": GpgpPolicy(MECHANISMS[: n + 1]) for n, name in enumerate(MECHANISMS)},
@@ -29,29 +30,29 @@ POLICIES = {
 ALL = f"+ {MECHANISMS[-1]}"
 
 
-def tight_deadline(model):
+def tight(model):
     outcomes = [outcome for method in model.methods.values() for outcome in method.all_outcomes]
     work = sum(outcome.probability * mean(outcome.duration) for outcome in outcomes)
-    return round(TIGHTNESS * work / len(model.agents))
+    return model, round(TIGHTNESS * work / len(model.agents))
 
 
 def families(options):
     seeds = range(options.first_seed, options.first_seed + options.models)
-    yield "moving", [load_model("moving")]
+    yield "moving", [(load_model("moving"), deadline) for deadline in MOVING_DEADLINES]
     for methods, agents, relations, divisor in SIZES:
         few = seeds[: max(1, len(seeds) // divisor)]
         models = [generate(methods, agents=agents, relations=relations, seed=s) for s in few]
-        yield f"{methods} methods", models
+        yield f"{methods} methods", list(map(tight, models))
     if options.shared:
         sys.path.insert(0, str(options.shared / "cases"))
         import logs
 
-        yield "logs.py, 30", [Model.model_validate(logs.make(30, 8, seed)) for seed in seeds]
+        yield "logs.py, 30", [tight(Model.model_validate(logs.make(30, 8, s))) for s in seeds]
 
 
-def measure(model):
+def measure(model, deadline):
     """Return each way's result on the same episodes, and the CPU seconds that GPGP takes."""
-    size, deadline = len(model.methods), tight_deadline(model)
+    size = len(model.methods)
     episodes = max(100, 12_000 // size)
 
     def run(count=episodes, **how):
@@ -68,9 +69,9 @@ def measure(model):
     return results, seconds[0], (seconds[1] - seconds[0]) / episodes
 
 
-def column(models):
+def column(cases):
     """Return one family's cells. Each model's qualities count as shares of its central plan's."""
-    results, setups, episodes = zip(*map(measure, models), strict=True)
+    results, setups, episodes = zip(*(measure(*case) for case in cases), strict=True)
 
     def shares(name):
         return [each[name].mean_quality / (each["central"].mean_quality or 1) for each in results]
@@ -79,13 +80,13 @@ def column(models):
         return (quality - greedy) / (1 - greedy) if greedy < 1 else float("nan")
 
     greedy = statistics.mean(shares("greedy"))
-    cells = {"models": len(models), "greedy / central": f"{greedy:.0%}"}
+    cells = {"cases": len(cases), "greedy / central": f"{greedy:.0%}"}
     cells["gpgp / central"] = f"{statistics.mean(shares(ALL)):.0%}"
     cells["gap closed (goal 50%)"] = f"{closed(statistics.mean(shares(ALL)), greedy):.0%}"
     each = [
         closed(*pair) for pair in zip(shares(ALL), shares("greedy"), strict=True) if pair[1] < 1
     ]
-    cells["  on the worst model"] = f"{min(each, default=float('nan')):.0%}"
+    cells["  in the worst case"] = f"{min(each, default=float('nan')):.0%}"
     cells["gap closed (messages)"] = ""
     for name in POLICIES:
         messages = statistics.mean(result[name].counters["messages"] for result in results)
@@ -100,9 +101,9 @@ def main():
     parser.add_argument("--shared", type=Path, help="a folder with cases/logs.py")
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--models", type=int, default=8, help="of the smallest size")
-    columns = {name: column(models) for name, models in families(parser.parse_args())}
-    print(f"Deadlines leave time for {TIGHTNESS:.0%} of the work. The central plan is fixed in")
-    print("advance, so agents that react to results can close more than the whole gap.")
+    columns = {name: column(cases) for name, cases in families(parser.parse_args())}
+    print(f"Deadlines leave time for {TIGHTNESS:.0%} of the work; moving has {MOVING_DEADLINES}.")
+    print("The central plan is fixed, so agents that react can close more than the whole gap.")
     print(f"{'':<24}" + "".join(f"{name:>14}" for name in columns))
     for row in columns["moving"]:
         print(f"{row:<24}" + "".join(f"{cells[row]:>14}" for cells in columns.values()))

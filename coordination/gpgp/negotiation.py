@@ -31,13 +31,14 @@ def negotiate(team: Mind, post: Post) -> None:
 
     def go_round(turn: int, budgets: Floats = unlimited, *, flexible: bool = True) -> None:
         for agent, relations in enumerate(wanted):
-            share = 1 + len(relations) // _APPRAISALS if flexible and turn != _ANNOUNCE else 1
+            share = 1 + len(relations) // _APPRAISALS if flexible else 1
             now = relations[turn % share :: share].copy()
             _take_turn(team, post, agent, turn, budgets[agent], flexible, now, worth)
 
     me["grace"], me["ignores_relations"] = 4 * me["load"], True
     go_round(_ANNOUNCE, flexible=False)
     me["ignores_relations"] = False
+    go_round(_ANNOUNCE, flexible=False)
     go_round(_ANNOUNCE)
 
     qafs = team.tree[:, 0, : team.stale.shape[1]]

@@ -24,7 +24,7 @@ from taems.errors import TaemsError
 from taems.model import Model
 
 MAX_METHODS_PER_AGENT = 500
-MAX_RELATIONS = 2_000
+MAX_RELATIONS = 1_000
 MAX_AGENTS_TIMES_NODES = 100_000  # a kilobyte each, in two copies per thread
 
 

@@ -73,8 +73,8 @@ def test_a_model_past_the_limits_is_refused(agents, message):
 
 
 def test_too_many_relations_are_refused():
-    with pytest.raises(TaemsError, match="at most 2,000 relations"):
-        simulate(summed({"a": {}, "b": {}}, *[link("a", "enables", "b")] * 2001), 1, policy="gpgp")
+    with pytest.raises(TaemsError, match="at most 1,000 relations"):
+        simulate(summed({"a": {}, "b": {}}, *[link("a", "enables", "b")] * 1001), 1, policy="gpgp")
 
 
 def test_the_command_switches_mechanisms_and_counts_messages(cli):
