@@ -44,6 +44,8 @@ def find_plan(problem: Problem, links: Sequence[Link], watch: Watch, jobs: int |
     def solve(solver: Solver, until: float, effort: float) -> bool:
         """Offer the solver's plan to the search, and say whether there is nothing left to do."""
         solver.solve(until, effort=effort, aims=3 if problem.certain else 1)
+        if solver.settled == 1 and not problem.certain:  # ties on the means are worth little
+            solver.solve(until, effort=effort / 5)
         search.offer(agenda_of(problem, solver.slots, links))
         return solver.settled == 3 and attains(problem.score(search.best).quality, solver.bound)
 

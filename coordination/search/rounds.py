@@ -156,9 +156,10 @@ class Weather(NamedTuple):
         growth = (_MOST_EPISODES / _FEWEST_EPISODES) ** (share if self.heat else 1)
         episodes = min(self.problem.trials, round(_FEWEST_EPISODES * growth))
         moves = max(4, int(min(most_moves, _STRETCH / (episodes * len(self.problem.names)))))
-        if not self.heat:
+        if not self.heat:  # so cold that quality is frozen, while the finish is annealed
+            warmth = 1e-6 * 0.4 * max(0.0, 0.75 - share)
             prices = 1e-12 * self.per_work, 1e-6 * self.per_work, 1e-9 * self.per_cost
-            return Climate(moves, episodes, 0.0, *prices)
+            return Climate(moves, episodes, warmth * self.per_step, *prices)
         warmth = _COLD * (self.heat * _HOT / _COLD) ** (1 - share)
         return Climate(
             moves, episodes, warmth * self.per_step, 0.3 * warmth * self.per_work, 0.0, 0.0

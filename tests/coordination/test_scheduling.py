@@ -278,3 +278,9 @@ def test_a_plan_from_a_learned_model_earns_what_one_from_the_true_model_does():
         for model in (truth, learned)
     )
     assert ours >= 0.98 * best > 0
+
+
+def test_ties_go_to_the_earlier_finish_when_qualities_are_uncertain():
+    either = {"agent": ["x", "y"], "quality": [[4, 0.5], [6, 0.5]]}
+    methods = {f"m{n}": either | {"duration": time} for n, time in enumerate([3, 3, 2, 2, 2])}
+    assert plan_for(summed(methods)).expected_finish == 6
