@@ -140,7 +140,7 @@ def episodes_to_determine(seed: int, guided: bool) -> tuple[int, int]:
             )
             logs += [run.traces for run in runs if run.traces]
         else:
-            logs.append(random_log(true, max(5, len(log) // 20), stream))
+            logs.append(random_log(true, 1 + (len(log) - 50) // 10, stream))
     return len(log), rounds
 
 

@@ -1,7 +1,7 @@
 """Other structures that explain the traces as well as a model does, and how to tell them apart."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +24,14 @@ _FIRST_ROWS = 300
 
 
 class Alternative(NamedTuple):
-    """A structure that the traces do not rule out. Several may share one text."""
+    """A structure that the traces do not rule out. Several may share one text.
+
+    `pieces` are the expressions of the parts that it treats differently.
+    """
 
     text: str
     model: Model
+    pieces: tuple[str, ...] = ()
 
 
 def find_alternatives(
@@ -73,6 +77,19 @@ def find_alternatives(
     return []
 
 
+def nodes_concerned(
+    found: Sequence[Alternative], model: Model, expand: Callable[[Model], Model]
+) -> dict[str, tuple[str, ...]]:
+    """Return each text's pieces, once expanded, as tasks of the model or else as their methods."""
+    tasks = {to_expression(model, name): name for name in model.tasks} if found else {}
+    nodes: dict[str, list[str]] = {alternative.text: [] for alternative in found}
+    for alternative in found:
+        for piece in map(expand, map(from_expression, alternative.pieces)):
+            task = tasks.get(to_expression(piece)) if piece.tasks else None
+            nodes[alternative.text] += [task] if task else piece.methods
+    return {text: tuple(dict.fromkeys(names)) for text, names in nodes.items()}
+
+
 def _is_plain_tree(model: Model, traces: Traces) -> bool:
     nodes = model.below(*model.roots)
     tasks = [model.tasks[name] for name in nodes if name in model.tasks]
@@ -96,7 +113,8 @@ def _in_words(found: list[Neighbour], model: Model, traces: Traces) -> list[Alte
             text = texts.setdefault("", _idle_text(idle))
         else:
             text = texts.setdefault(neighbour.piece, _text(neighbour))
-        alternatives.append(Alternative(text, neighbour.model))
+        replaced = (neighbour.site,) if neighbour.edit == "replace" else ()
+        alternatives.append(Alternative(text, neighbour.model, (neighbour.piece, *replaced)))
     return alternatives
 
 

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from learners.alternatives import find_alternatives
+from learners.alternatives import Alternative, find_alternatives, nodes_concerned
 from learners.deciding import count_decided
 from learners.events.completion import complete_model
 from learners.judging import Judgement, judge
@@ -45,7 +45,11 @@ def conclude(
     model = structure = prior.expand(searched.structure)
     fit = measure_fit(structure, log)
     judgement = judge(structure, log, fit, finished=searched.finished)
-    alternatives = _what_is_open(searched, prior.merge(log), fit, judgement)
+    found = []
+    if searched.finished and judgement.status != "no_fit":
+        merged = prior.merge(log)
+        found = find_alternatives(searched.structure, merged, fit, judgement, searched.rivals)
+    alternatives = _what_is_open(searched, judgement, found)
     if judgement.status != "no_fit":
         completion = complete_model(structure, log)
         model, notes = completion.model, (*result.notes, *completion.notes)
@@ -69,6 +73,7 @@ def conclude(
         fit=fit,
         determined=verdict.determined,
         alternatives=alternatives,
+        undetermined=nodes_concerned(found, structure, prior.expand),
         unused=_unused(structure, log),
         decides=count_decided(structure, log),
     )
@@ -80,12 +85,11 @@ def _unused(structure: Model, log: Traces) -> tuple[str, ...]:
 
 
 def _what_is_open(
-    searched: Searched, merged: Traces, fit: Fit, judgement: Judgement
+    searched: Searched, judgement: Judgement, found: list[Alternative]
 ) -> tuple[str, ...]:
     if not searched.finished:
         return (_CUT_SHORT,)
-    if judgement.status == "no_fit" or searched.structure is None:
+    if judgement.status == "no_fit":
         return (_NO_FIT,)
-    found = find_alternatives(searched.structure, merged, fit, judgement, searched.rivals)
     texts = dict.fromkeys(alternative.text for alternative in found)
     return (_INCOMPLETE, *texts) if judgement.pattern else tuple(texts)

@@ -27,14 +27,16 @@ class LearnResult:
         The model's quality for each of the `traces`, and whether it matches.
     alternatives
         What the traces leave open about the structure.
+    undetermined
+        The tasks and methods that each of those sentences is about, where it is about some.
     open_questions
         What an event log leaves open about the relations.
     decides
         How many rows each method decides.
     seconds
         The search alone, without start-up, compiling or reading.
-    written
-        The file that the model went to, if any.
+    written, report
+        The files that the model and the HTML report went to, if any.
     """
 
     model: Model | None
@@ -47,12 +49,14 @@ class LearnResult:
     seconds: float
     determined: bool = False
     alternatives: tuple[str, ...] = ()
+    undetermined: dict[str, tuple[str, ...]] = field(default_factory=dict)
     open_questions: tuple[str, ...] = ()
     unused: tuple[str, ...] = ()
     decides: dict[str, int] = field(default_factory=dict)
     steps: int | None = None
     notes: tuple[str, ...] = ()
     written: str | None = None
+    report: str | None = None
 
     @property
     def status(self) -> Status:
@@ -110,7 +114,7 @@ class LearnResult:
         names = (
             *("expression", "status", "stopped", "verdict", "algorithm", "rows", "rows_set_aside"),
             *("fit_share", "unused", "determined", "alternatives", "open_questions", "decides"),
-            *("outliers", "seconds", "notes", "written"),
+            *("outliers", "seconds", "notes", "written", "report"),
         )
         found = {name: getattr(self, name) for name in names}
         found = {name: list(v) if isinstance(v, tuple) else v for name, v in found.items()}
@@ -134,7 +138,8 @@ class LearnResult:
         if self.stopped != "finished":
             resume = f"; resume with --start {self.written}" if self.written else ""
             lines.append(f"{_CUT_SHORT[self.stopped]}, so a better structure may exist{resume}.")
-        return "\n".join([*lines, f"Wrote {self.written}."] if self.written else lines)
+        files = " and ".join(filter(None, (self.written, self.report)))
+        return "\n".join([*lines, f"Wrote {files}."] if files else lines)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         from taems.drawing.pictures import notebook_view

@@ -67,7 +67,7 @@ def _graft(tokens: Ints, length: int, piece: Ints, size: int, opening: int, rand
     if length == 2 or below(random, 5) < 2:
         place = 1 + below(random, length - 1)
         return _splice(tokens, length, place, place, piece, size)
-    first = _node(tokens, length, random, np.int64(0))
+    first = _node(tokens, length, random, length * 0)
     end = _end(tokens, first)
     place = end if below(random, 2) else first
     length = _splice(tokens, length, place, place, piece, size)
@@ -99,7 +99,8 @@ def edit(tokens: Ints, length: int, piece: Ints, qafs: Ints, methods: int, rando
 
     They grow by at most the number of methods, plus `BRACKETS`.
     """
-    kind, none = below(random, 100), np.int64(0)
+    kind = below(random, 100)
+    none = kind * 0  # not a literal, for which numba would compile every helper again
     opening = _opening(qafs, random)
     if kind < 15:  # add a method, or a task of unused ones
         unused, size = _unused(tokens, length, methods, piece, random), none + 1

@@ -109,7 +109,7 @@ def shift_weights(values: Floats, active: Flags, shift: Shift) -> Floats:
     weights = np.zeros(len(values))
     logs, usable = logarithms(values)
     if shift.factor == 0:
-        return _MOST_WEIGHT * ((values == 0) * 0.5 - usable)
+        return np.select([values == 0, usable], [_MOST_WEIGHT / 2, -_MOST_WEIGHT])
     if shift.factor == 1 or not len(logs):
         return weights
     base = logs - shift.size * active[usable]

@@ -71,8 +71,8 @@ def examine(structure: Model, traces: Traces) -> Findings:
     needs = _prerequisites(relations, sources)
 
     seldom = tuple(name for name, target in targets.items() if len(target.runs) < LEAST_RUNS)
-    earns = dict(zip(traces.methods, (traces.quality != 0).any(axis=1), strict=True))
-    gives = dict(zip(traces.methods, (traces.quality > 0).any(axis=1), strict=True))
+    quality = dict(zip(traces.methods, traces.quality, strict=True))
+    gives = {name: (row > 0).any() for name, row in quality.items()}
 
     def methods(numbers: list[int]) -> list[str]:
         return [sources.names[number] for number in numbers if number < len(traces.methods)]
@@ -97,7 +97,7 @@ def examine(structure: Model, traces: Traces) -> Findings:
             for name, target in targets.items()
         },
         seldom=seldom,
-        fruitless=tuple(name for name in targets if not earns[name] and name not in seldom),
+        fruitless=tuple(name for name in targets if not (quality[name].any() or name in seldom)),
         sample=most if traces.ran.sum(axis=1).max(initial=0) > most else None,
     )
 

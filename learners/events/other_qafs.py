@@ -24,7 +24,7 @@ def refine_structure(
 ) -> Model | None:
     """Return a structure that explains clearly more rows than the best plain tree, or None.
 
-    `search` runs the learner of plain trees on other traces.
+    That may be a plain tree too, if it explains every row. `search` runs the plain learner on other traces.
     """
     plain = measure_fit(structure, traces)
     if len(traces.methods) > MOST_METHODS:
@@ -37,16 +37,18 @@ def refine_structure(
     spelling = Spelling(traces.methods)
     starts = (spelling.of_model(start) for start in _starts(structure, sample, search))
     tokens = Annealer(sample, _tolerance(sample), clock).search(starts)
-    if not (unusual := spelling.unusual_parts(tokens)):
-        return None
     refined = spelling.to_model(tokens)
     fit = measure_fit(refined, traces)
+    return refined if _convinces(fit, plain, traces, spelling.unusual_parts(tokens)) else None
+
+
+def _convinces(fit: Fit, plain: Fit, traces: Traces, unusual_parts: int) -> bool:
     gain = int(fit.matches.sum()) - int(plain.matches.sum())
+    if not unusual_parts:  # the learner of plain trees has judged those, unless it missed this one
+        return gain > 0 and fit.share == 1
     earned = fit.usable & (traces.total != 0)
-    convincing = gain >= max(_LEAST_GAIN * unusual, 0.1 * len(plain.misfits))
-    return (
-        refined if convincing and fit.matches[earned].sum() > _LEAST_SHARE * earned.sum() else None
-    )
+    most = fit.matches[earned].sum() > _LEAST_SHARE * earned.sum()
+    return bool(most and gain >= max(_LEAST_GAIN * unusual_parts, 0.1 * len(plain.misfits)))
 
 
 def _usable(traces: Traces) -> Flags:
@@ -58,7 +60,7 @@ def _usable(traces: Traces) -> Flags:
 
 
 def _hopeless(structure: Model, traces: Traces, plain: Fit) -> bool:
-    """Say whether it is plain without a search that no structure gives these totals."""
+    """Say whether it is clear without a search that no structure gives these totals."""
     usable = _usable(traces)
     if (
         not 2 <= len(traces.methods) <= MOST_METHODS

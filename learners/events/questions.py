@@ -21,7 +21,8 @@ def open_questions(findings: Findings) -> Iterator[str]:
     if rest := findings.doubts[_SHOWN:]:
         yield f"The same kind of doubt holds for {listed(dict.fromkeys(d.target for d in rest))}."
     if findings.fruitless:
-        yield f"No quality was ever earned by {listed(findings.fruitless)}: an enabler may be missing."
+        names = listed(findings.fruitless)
+        yield f"No quality was ever earned by {names}: an enabler may be missing."
     if findings.seldom:
         yield f"There are too few runs of {listed(findings.seldom)} to tell what acts on them."
     seldom, after = set(findings.seldom), {n: set(names) for n, names in findings.always.items()}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -92,10 +92,8 @@ class Runs:
         timed = np.flatnonzero(np.isfinite(self.values[DURATION]))
         timed = np.random.default_rng(0).permutation(timed)  # the log's own order must not count
         order = timed[np.lexsort((self.start[timed], self.agent[timed]))]
-        parts = self.episodes, self.start, self.finish, self.agent
-        episodes, start, finish, agent = (part[order] for part in parts)
-        values = self.values[:, order]
-        return type(self)(self.method, episodes, start, finish, agent, values, self.sources)
+        parts = "episodes", "start", "finish", "agent", "values"
+        return replace(self, **{part: getattr(self, part).take(order, axis=-1) for part in parts})
 
     def gap(self, source: int) -> Singles:
         """Return each run's gap to a source."""

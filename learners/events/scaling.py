@@ -89,7 +89,7 @@ def _first_delay(gap: Singles, values: Floats, effect: Effect) -> float:
     waits = gap[gap >= 0]
     if not len(waits):
         return effect.delay
-    delays = np.append(np.float32([0, effect.delay]), np.quantile(waits, np.arange(1, 10) / 10))
+    delays = np.array([0, effect.delay, *np.quantile(waits, np.arange(1, 10) / 10)], np.float32)
     surprise = np.zeros(len(delays))
     for rows, columns in _responses(values):
         surprise += contrast(gap[rows, None] >= delays, columns).surprise.max(axis=1)

@@ -29,8 +29,8 @@ class Sources:
         gained = np.where(traces.quality > 0, traces.finish, np.inf)
         gained[np.isnan(traces.quality)] = np.nan
         since = dict(zip(traces.methods, gained, strict=True))
-        negative = (traces.quality < 0).any(axis=1)
-        steady = {name for name, falls in zip(traces.methods, negative, strict=True) if not falls}
+        logged = zip(traces.methods, traces.quality, strict=True)
+        steady = {name for name, row in logged if not (row < 0).any()}  # never lose their quality
         self.methods_of = {name: frozenset([name]) for name in traces.methods}
         spells: dict[str, tuple[Floats, Floats]] = {}
         for name in model.task_order:
@@ -68,7 +68,7 @@ class Sources:
     def gap(self, source: int, episodes: Ints, start: Floats) -> Singles:
         """Return the gaps of some runs to one source."""
         if source not in self._spells:
-            return (start - self._since[episodes, source]).astype(np.float32)
+            return np.asarray(start - self._since[episodes, source], np.float32)
         times, since = (part[:, episodes] for part in self._spells[source])
         latest = (times <= start).sum(axis=0) - 1
         gained = np.where(latest < 0, np.inf, since[latest, np.arange(len(episodes))])

@@ -47,7 +47,7 @@ class Precedence:
                         self.needs += [pair] * (source in _enough(model, relation.source))
 
     def apply(self, keys: Floats) -> Floats:
-        """Return the trials with enablers added, and with each method after what must precede it."""
+        """Return the trials with enablers added, and each method after what must precede it."""
         keys = keys.copy()
         for _ in range(min(len(self.pairs), keys.shape[1])):
             before = keys.copy()

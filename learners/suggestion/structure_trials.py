@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class StructureTrials:
     def _trial(self, keys: Floats, repeats: int, chances: Floats) -> Trial:
         likeliest = [n for n in np.argsort(-chances, kind="stable") if chances[n] > 0]
         order = np.argsort(keys, kind="stable")[: np.isfinite(keys).sum()].tolist()
-        pairs = frozenset(zip(order, order[1:], strict=False) if self._timed else ())
+        pairs = frozenset(pairwise(order) if self._timed else ())
         return Trial(keys, repeats, tuple(self.alternatives[n].text for n in likeliest), pairs)
 
     def _places(self, model: Model) -> Floats:

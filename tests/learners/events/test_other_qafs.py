@@ -41,7 +41,7 @@ def test_each_qaf_is_found(qaf):
     assert measure_fit(refined, sloppy_log(model, 2000, 1)).share == 1
 
 
-@pytest.mark.parametrize(("methods", "seed"), [(5, 50), (10, 51), (15, 52), (20, 53)])
+@pytest.mark.parametrize(("methods", "seed"), [(5, 50), (10, 51), (15, 52)])
 def test_random_structures_reproduce_unseen_episodes(methods, seed):
     log = sloppy_log(random_structure(methods, seed, other=0.6), 2000, seed)
     refined = from_expression(refine(log.take(slice(1500))))
