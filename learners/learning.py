@@ -9,7 +9,7 @@ import numpy as np
 
 from learners.concluding import conclude
 from learners.prior import Prior
-from learners.result import LearnResult
+from learners.result import LearnResult, keeping
 from learners.search.structure import Progress
 from learners.searching import search_by_befit, search_by_default
 from taems.clock import Clock
@@ -43,29 +43,11 @@ def learn(
     trace: Callable[[str], None] | None = None,
     **options: Unpack[ReadOptions],
 ) -> LearnResult:
-    """Learn a model from logged episodes. Ctrl-C ends the search and keeps its best tree.
-
-    Parameters
-    ----------
-    output
-        Where to write the model. A finished search that ends in `no_fit` writes nothing.
-    ignore, methods
-        Columns to leave out, or the only ones to use.
-    start
-        A model to resume from.
-    pin
-        Subtrees to keep whole, each an expression such as `max(a,b)` or a model.
-    progress
-        Called now and then with the state of the search.
-    trace
-        Receives BEFIT's search, line by line, as the paper prints it.
-    options
-        As for `read_traces`.
-    """
+    """Do all that the public `taems.learn` describes, but for the report."""
     _check_settings(algorithm, time_limit, seed, start, trace)
     if output is not None:
         format_of(output)
-        check_output(output, *_each(traces), *_each(options.get("totals")))
+        check_output(output, *_each(traces), *_each(options.get("totals")), *_each(pin))
     prior = Prior.read(_each(pin), start)
     log = _choose_columns(read_traces(traces, target=target, **options), ignore, methods)
     with open_workers(jobs, cluster) as workers:
@@ -81,7 +63,8 @@ def learn(
     result = conclude(searched, log, prior, algorithm, clock.reason, seconds)
     if output is None or not result.model or (result.status == "no_fit" and searched.finished):
         return result
-    approximated = save(result.model, output, approximate=True)
+    with keeping(result):
+        approximated = save(result.model, output, approximate=True)
     notes = (*result.notes, *(f"Approximated in the file: {phrase}" for phrase in approximated))
     return dataclasses.replace(result, written=os.fspath(output), notes=notes)
 

@@ -1,10 +1,12 @@
 """What `learn` found, and how to say it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from learners.judging import Judgement
-from taems.errors import count_of, some_of
+from taems.errors import TaemsError, count_of, some_of
 from taems.expression import quote
 from taems.fit import Fit
 from taems.model import Model
@@ -173,6 +175,23 @@ class LearnResult:
         lines += _listing("Not determined:", self.alternatives)
         lines += _listing("Relations:", tuple(map(str, self.model.relations)), 50)
         return lines + _listing("The log cannot tell:", self.open_questions)
+
+
+class NotWrittenError(TaemsError):
+    """The search ended, but a file could not be written. `result` is what it found."""
+
+    result: LearnResult
+
+
+@contextmanager
+def keeping(result: LearnResult) -> Iterator[None]:
+    """Write a file without losing a long search to a full disk."""
+    try:
+        yield
+    except TaemsError as cause:
+        error = NotWrittenError(str(cause))
+        error.result = result
+        raise error from cause
 
 
 def _listing(heading: str, entries: tuple[str, ...], most: int = _SHOWN) -> list[str]:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from coordination.scheduling import schedule as schedule
     from coordination.views import View as View
     from coordination.views import view as view
-    from learners.learning import learn as learn
     from learners.result import LearnResult as LearnResult
     from learners.suggestion.result import Suggestion as Suggestion
     from learners.suggestion.suggesting import suggest as suggest
@@ -56,6 +55,7 @@ if TYPE_CHECKING:
     from taems.traces.data import Traces as Traces
     from taems.traces.options import ReadOptions as ReadOptions
     from taems.traces.reading import read_traces as read_traces
+    from taems_cli.learning import learn as learn
 
 _NAMES = {
     "coordination.gpgp.policy": ("GpgpPolicy",),
@@ -63,7 +63,6 @@ _NAMES = {
     "coordination.result": ("ScheduleResult",),
     "coordination.scheduling": ("schedule",),
     "coordination.views": ("View", "view"),
-    "learners.learning": ("learn",),
     "learners.result": ("LearnResult",),
     "learners.suggestion.result": ("Suggestion",),
     "learners.suggestion.suggesting": ("suggest",),
@@ -89,6 +88,7 @@ _NAMES = {
     "taems.traces.data": ("Traces",),
     "taems.traces.options": ("ReadOptions",),
     "taems.traces.reading": ("read_traces",),
+    "taems_cli.learning": ("learn",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -1,6 +1,8 @@
 """`taems learn`."""
 
 import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -21,6 +23,10 @@ def learn(
     ],
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="MODEL", help="Write the model here.")
+    ] = None,
+    report: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.html", help="Write a page on the result, to read in a browser."),
     ] = None,
     target: Annotated[
         str | None,
@@ -64,13 +70,13 @@ def learn(
     The exit status is 1 if no structure fits. Ctrl-C keeps the best tree so far.
 
     Examples:
-      taems learn log.csv -o model.yaml
+      taems learn log.csv -o model.yaml --report report.html
       taems learn results.csv --target Total --ignore Rank
       taems learn log.csv --algorithm befit --trace
     """
-    from learners import learning
+    from taems_cli import learning
 
-    with console.working("Learning") as display:
+    with _result_before_error(as_json), console.working("Learning") as display:
 
         def show(progress: "Progress") -> None:
             display(text=str(progress))
@@ -78,6 +84,7 @@ def learn(
         result = learning.learn(
             traces,
             output=output,
+            report=report,
             target=target,
             ignore=ignore or (),
             methods=None if methods is None else _split(methods),
@@ -94,6 +101,18 @@ def learn(
         )
     interrupted = result.stopped == "interrupted"
     console.finish(result, as_json=as_json, ok=result.status != "no_fit", interrupted=interrupted)
+
+
+@contextmanager
+def _result_before_error(as_json: bool) -> Iterator[None]:
+    """Print what the search found even if its files cannot be written."""
+    from learners.result import NotWrittenError
+
+    try:
+        yield
+    except NotWrittenError as error:
+        console.write(console.to_json(error.result.to_dict()) if as_json else str(error.result))
+        raise
 
 
 def _split(names: str) -> list[str]:
