@@ -6,11 +6,10 @@ import numpy as np
 
 from simulator.chance import Index, Records
 from simulator.execution import begin_drawn, draw_luck
-from simulator.splicing import spliced
 from simulator.state import State, scratch
 from simulator.world import World
 from taems.arrays import Floats, Ints
-from taems.kernels import kernel
+from taems.kernels import kernel, spliced
 from taems.rules import NEVER
 
 _NONE = -1

@@ -13,10 +13,9 @@ from simulator.chance import (
     random_bits,
 )
 from simulator.rounding import tidy
-from simulator.splicing import spliced
 from simulator.state import State, forget_above, quality_at
 from simulator.world import World
-from taems.kernels import kernel
+from taems.kernels import kernel, spliced
 from taems.rules import (
     CONSUMES,
     DISABLES,

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.splicing import spliced
 from simulator.state import State
 from simulator.world import World
 from taems.arrays import Floats, Ints
+from taems.kernels import spliced
 from taems.rules import total_quality
 
 

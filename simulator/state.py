@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from simulator.chance import Index, Records, episode_key
-from simulator.splicing import spliced
 from simulator.world import World
 from taems.arrays import Floats, Ints
-from taems.kernels import kernel
+from taems.kernels import kernel, spliced
 from taems.rules import NEVER, accumulate
 
 TALLY = np.dtype([("key", "u8"), ("runs", "i8"), ("changes", "i8")], align=True)
