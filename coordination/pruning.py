@@ -43,7 +43,7 @@ def prune(
 
 def _without_idlers(problem: Problem, agenda: Agenda) -> Agenda:
     """Drop at one stroke the steps that never earn, which is quick enough to be done always."""
-    earns = time_steps(problem, agenda).quality.any(axis=1)
+    earns = np.count_nonzero(time_steps(problem, agenda).quality, axis=1)
     if not (idlers := {method for method in agenda.order.tolist() if not earns[method]}):
         return agenda
     shorter = _without_steps(idlers, agenda)

@@ -9,7 +9,7 @@ from taems.traces.data import Layout
 Repeats = Literal["first", "last", "best"]
 WhichTotal = Literal["first", "last"]
 Decimal = Literal["point", "comma"]
-Dates = Literal["day-first", "month-first"]
+Dates = Literal["day-first", "month-first", "serial", "numbers"]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -33,7 +33,8 @@ class ReadOptions(TypedDict, total=False):
     decimal
         The decimal mark, where the file does not show what `1.234` or `1,234` means.
     dates
-        The order, where the file does not show what `01/02/2024` means.
+        The order, where the file does not show what `01/02/2024` means; or whether a time such
+        as `45322.57` is a spreadsheet's `serial` date, or like other `numbers`.
     separator, encoding
         Of a text file, in place of the detected ones.
     names

@@ -23,6 +23,8 @@ _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p")
 _TIMESTAMP = re.compile(r".*\d:\d\d.*|\d+[-/.]\d+[-/.]\d+|.*[A-Za-z]{3}.*\d{2}")
 _YEAR_1000 = -970 * 365 * 86_400 * 10**6
 _HALF_A_DAY = 12 * 3600
+_SERIALS = 32_874, 54_789  # the years 1990 to 2049, in a spreadsheet's days
+_ORDERS = "day-first", "month-first"
 
 
 def read_times(
@@ -45,7 +47,35 @@ def read_times(
             _report_unread(sheet, name, column, bad, times[name])
     if len(times) == 2:
         _check_order(sheet, columns, times["start"], times["finish"])
+    if times and not stamped:
+        if dates == "serial":
+            return _from_serials(times, episodes)
+        if dates != "numbers":
+            _refuse_serials(sheet, columns, times)
     return times
+
+
+def _refuse_serials(
+    sheet: Sheet, columns: Mapping[str, int], times: Mapping[str, pl.Series]
+) -> None:
+    """Stop at what a spreadsheet makes of timestamps, which would silently count in days."""
+    for rows in (slice(100), slice(None)):  # the first rows settle it for nearly every log
+        if not all(t[rows].drop_nans().is_between(*_SERIALS).all() for t in times.values()):
+            return
+    for name, cells in times.items():
+        if len(fractional := (cells.fill_nan(None) % 1 != 0).arg_true()):
+            raise sheet.fault(
+                fractional[0],
+                f"times such as {sheet.text(columns[name], fractional[0])} may be a spreadsheet's "
+                "serial dates; give --dates serial if they are, or --dates numbers if not",
+            )
+
+
+def _from_serials(days: Mapping[str, pl.Series], episodes: Episodes) -> dict[str, pl.Series]:
+    """Round to milliseconds, which is all that the 15 digits of a spreadsheet hold."""
+    millis = [(cells * 86_400_000).round().cast(pl.Int64, strict=False) for cells in days.values()]
+    seconds = _since_start([1000 * cells for cells in millis], episodes)
+    return {name: pl.Series(row, nan_to_null=True) for name, row in zip(days, seconds, strict=True)}
 
 
 def _check_order(
@@ -99,7 +129,7 @@ def _from_timestamps(
     cells = [sheet.columns[column] for column in columns.values()]
     _check_zones(sheet, list(columns.values()))
     readings: dict[str, list[pl.Series]] = {}
-    for order in ("year-first", "named", *([dates] if dates else ["day-first", "month-first"]), ""):
+    for order in ("year-first", "named", *([dates] if dates in _ORDERS else _ORDERS), ""):
         readings[order] = [_instants(column, order) for column in cells]
         if order == "year-first" and _unread(readings[order]) == _unread(cells):
             break

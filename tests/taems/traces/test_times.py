@@ -63,6 +63,16 @@ def test_the_order_of_day_and_month_is_not_guessed(tmp_path):
     assert times(tmp_path, *stamps, dates="day-first") == [0, 29 * 86400]
 
 
+def test_serial_dates_are_not_taken_for_plain_numbers(tmp_path):
+    stamps = 45354.4305555556, 45355, 45354.3854166667, 45354.3854282407  # 10:20, 24:00, 9:15
+    with pytest.raises(TaemsError, match=r"line 2: times such as 45354.43.*--dates serial"):
+        times(tmp_path, *stamps)
+    assert times(tmp_path, *stamps, dates="serial") == [3900, 53100, 0, 1]
+    assert times(tmp_path, *stamps, dates="numbers") == list(stamps)
+    assert times(tmp_path, 0.5, 45354.5) == [0.5, 45354.5]
+    assert times(tmp_path, 40000, 40060) == [40000, 40060]
+
+
 def test_each_episode_has_its_own_origin_and_a_bad_time_costs_no_row():
     stamps = [NIGHT + timedelta(seconds=seconds) for seconds in (5, 1000, 0)]
     log = {"episode": [1, 2, 1], "method": list("aab"), "quality": [1] * 3, "start": stamps}
