@@ -13,6 +13,7 @@ from taems.model import Model
 from taems.plan import Plan
 
 if TYPE_CHECKING:
+    from taems.drift import Breach
     from taems.fit import Fit
     from taems.traces.data import Traces
     from taems.traces.options import ReadOptions
@@ -42,6 +43,10 @@ class CheckResult:
         Those that the model does not explain, and the labels of those that could not be judged.
     reasons
         Why the first few were set aside.
+    breaches
+        The runs that earned quality against an enables, a disables or a deadline.
+    drift
+        The distributions from which the logged runs differ beyond sampling error.
     tolerance
         How far a total may be from the model's, if the model was learned as approximate.
     """
@@ -52,6 +57,8 @@ class CheckResult:
     misfits: tuple[Misfit, ...] = ()
     set_aside: tuple[str | int, ...] = ()
     reasons: tuple[str, ...] = ()
+    breaches: tuple[Breach, ...] = ()
+    drift: tuple[str, ...] = ()
     tolerance: float | None = None
     label_kind: str = "episode"
     notes: tuple[str, ...] = ()
@@ -63,8 +70,9 @@ class CheckResult:
 
     @property
     def ok(self) -> bool:
-        """Whether every episode that could be judged is explained."""
-        return not self.misfits
+        """Whether every total is explained, and no run breaks a rule that was learned."""
+        learned = isinstance(self.content, Model) and self.content.learned
+        return not (self.misfits or (learned and self.breaches))
 
     @property
     def fit_share(self) -> float | None:
@@ -80,6 +88,8 @@ class CheckResult:
                 "fit_share": self.fit_share,
                 "tolerance": self.tolerance,
                 "misfits": [misfit._asdict() for misfit in self.misfits],
+                "breaches": [breach._asdict() for breach in self.breaches],
+                "drift": list(self.drift),
                 "rows_set_aside": len(self.set_aside),
                 "set_aside": list(self.set_aside),
             }
@@ -95,21 +105,34 @@ class CheckResult:
     def _fit_lines(self, rows: int) -> list[str]:
         explained = rows - len(self.misfits)
         within = f", within its noise (±{self.tolerance:.3g})" if self.tolerance else ""
+        totals = "the totals of " if self.breaches or self.drift else ""
         percent = 1000 * explained // rows / 10  # rounded down: 100% means every one
-        lines = [
-            f"It explains {explained:,} of {count_of(rows, 'episode')} ({percent:g}%){within}."
-        ]
+        counted = f"{explained:,} of {count_of(rows, 'episode')}"
+        lines = [f"It explains {totals}{counted} ({percent:g}%){within}."]
+        kind = self.label_kind
         misfits = [
-            (episode, f"logged {logged:.12g}, the model gives {predicted:.12g}")
+            f"{kind} {episode}: logged {logged:.12g}, the model gives {predicted:.12g}"
             for episode, logged, predicted in self.misfits[:_SHOWN]
         ]
-        set_aside = list(zip(self.set_aside, self.reasons, strict=False))
-        lines += self._listing("Not explained", misfits, len(self.misfits))
-        return lines + self._listing("Set aside", set_aside, len(self.set_aside))
+        breaches = [
+            f"{kind} {episode}: {quote(method)} earned quality {reason}"
+            for episode, method, reason in self.breaches[:_SHOWN]
+        ]
+        set_aside = [
+            f"{kind} {e}: {why}" for e, why in zip(self.set_aside, self.reasons, strict=False)
+        ]
+        return [
+            *lines,
+            *self._listing("Not explained", misfits, len(self.misfits)),
+            *self._listing("Against a relation or deadline", breaches, len(self.breaches)),
+            *self._listing("Other distributions", list(self.drift[:_SHOWN]), len(self.drift)),
+            *self._listing("Set aside", set_aside, len(self.set_aside)),
+        ]
 
-    def _listing(self, heading: str, shown: list[tuple[str | int, str]], count: int) -> list[str]:
+    @staticmethod
+    def _listing(heading: str, shown: list[str], count: int) -> list[str]:
         lines = [f"{heading} ({count:,}):"] if count else []
-        lines += [f"  {self.label_kind} {episode}: {text}" for episode, text in shown]
+        lines += [f"  {text}" for text in shown]
         if count > len(shown):
             lines.append(f"  and {count - len(shown):,} more; --json lists them all")
         return lines
@@ -147,6 +170,7 @@ def check(
 
 
 def _check_episodes(model: Model, source: str, traces: Traces) -> CheckResult:
+    from taems.drift import Drift
     from taems.fit import measure_fit
 
     fit = measure_fit(model, traces)
@@ -160,6 +184,7 @@ def _check_episodes(model: Model, source: str, traces: Traces) -> CheckResult:
     needed = set(model.methods_below(*model.roots))
     used = [name for name in traces.methods if name in needed]
     reasons = (traces.why_set_aside(episode, used) for episode in fit.set_aside[:_SHOWN].tolist())
+    drift = Drift(model, traces) if traces.layout == "events" else None
     return CheckResult(
         content=model,
         source=source,
@@ -167,6 +192,8 @@ def _check_episodes(model: Model, source: str, traces: Traces) -> CheckResult:
         misfits=tuple(map(Misfit, *(column[fit.misfits].tolist() for column in columns))),
         set_aside=tuple(traces.labels[fit.set_aside].tolist()),
         reasons=tuple(reason or "a start or finish is missing" for reason in reasons),
+        breaches=tuple(drift.breaches()) if drift else (),
+        drift=tuple(drift.changes()) if drift else (),
         tolerance=tolerance,
         label_kind=traces.label_kind,
         notes=(*traces.notes, *_unmatched_methods(model, traces)),

@@ -1,6 +1,5 @@
 """From a structure to a whole model: agents, distributions, windows and relations."""
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,10 @@ from learners.events.outcomes import describe
 from learners.events.questions import open_questions
 from learners.events.runs import QUALITY, Runs
 from taems.arrays import Floats
+from taems.episode_times import RESET_NOTE, on_episode_clocks
 from taems.model import Method, Model, Task
-from taems.traces.data import ABSENT, Traces
+from taems.sources import with_unlogged_methods
+from taems.traces.data import Traces
 
 _MOST_RUNS = 20_000  # of one method; enough to know each probability to within 0.01
 _SAME = 0.003
@@ -35,7 +36,8 @@ def complete_model(structure: Model, traces: Traces) -> Completion:
     """
     if traces.layout == "table":
         return _complete_from_table(structure, traces)
-    structure = with_logged_methods(structure, traces)
+    structure, logged = with_logged_methods(structure, traces), traces
+    traces = on_episode_clocks(logged)
     timed = traces.start is not None and traces.finish is not None
     findings = examine(structure, with_unlogged_methods(structure, traces)) if timed else None
     methods = dict(structure.methods)
@@ -53,11 +55,9 @@ def complete_model(structure: Model, traces: Traces) -> Completion:
         methods={name: nodes[name] for name in methods},
         relations=findings.relations,
     )
-    notes = (
-        [f"Relations were sought in about {findings.sample:,} runs of each method."]
-        if findings.sample
-        else []
-    )
+    notes = [] if traces is logged else [RESET_NOTE]
+    if findings.sample:
+        notes.append(f"Relations were sought in about {findings.sample:,} runs of each method.")
     questions = tuple(open_questions(findings))
     return Completion(model, questions, tuple(notes))
 
@@ -79,19 +79,6 @@ def with_logged_methods(structure: Model, traces: Traces) -> Model:
         methods={name: Method() for name in traces.methods} | dict(structure.methods),
         learned=structure.learned,
     )
-
-
-def with_unlogged_methods(model: Model, traces: Traces) -> Traces:
-    """Add the model's methods that never ran, which an event log does not mention."""
-    logged = set(traces.methods)
-    unlogged = [name for name in model.methods if name not in logged]
-    if not unlogged:
-        return traces
-    arrays: dict[str, Any] = {
-        key: np.pad(array, ((0, len(unlogged)), (0, 0)), constant_values=ABSENT.get(key, False))
-        for key, array in traces.arrays.items()
-    }
-    return dataclasses.replace(traces, methods=(*traces.methods, *unlogged), **arrays)
 
 
 def _method(name: str, traces: Traces, findings: Findings | None) -> Method:

@@ -1,7 +1,5 @@
 """Random edits of a structure that is spelt in tokens. The outermost task is never removed."""
 
-import numpy as np
-
 from learners.events.spelling import CLOSE, FIRST_OPENING
 from taems.arrays import Ints
 from taems.kernels import kernel

@@ -15,8 +15,8 @@ from learners.events.scaling import (
     scaling_weights,
     with_shifts,
 )
-from learners.events.sources import Sources
 from taems.arrays import Flags, Floats, Singles
+from taems.sources import Sources
 
 _MOST_EFFECTS = 24
 _MOST_REFUSALS = 3

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from learners.events.effects import LEAST_RUNS, Target, find_effects
+from learners.events.pace import pace_varies
 from learners.events.relations import link_effects, to_relations
 from learners.events.runs import CLOCK, Effect, Runs
-from learners.events.sources import Sources
 from learners.events.windows import find_deadlines, find_earliest_starts
 from taems.model import Model
 from taems.relations import Relation
+from taems.sources import Sources
 from taems.traces.data import Traces
 
 FALSE_ALARM = 0.01  # the greatest chance that a log without relations is given one
@@ -61,10 +62,10 @@ def examine(structure: Model, traces: Traces) -> Findings:
     pairs = len(sources) * len(traces.methods)
     looks, most = math.log(3 * pairs), max(_LEAST_SAMPLE, _CELLS // pairs)
     needed = looks - math.log(FALSE_ALARM)
-    targets = {
-        name: find_effects(Runs.of(name, traces, sources, most).in_time_order(), sources, needed)
-        for name in traces.methods
-    }
+    # Where the pace varies, having got further by the same time only shows a fast episode.
+    finishes = traces.finish if pace_varies(traces) else None
+    runs = (Runs.of(name, traces, sources, most).in_time_order(finishes) for name in traces.methods)
+    targets = {own.method: find_effects(own, sources, needed) for own in runs}
     links = link_effects(targets, sources)
     relations = [r for link in links for r in to_relations(link, targets, sources, looks)]
     deadlines = find_deadlines(structure, targets)

@@ -24,7 +24,8 @@ def refine_structure(
 ) -> Model | None:
     """Return a structure that explains clearly more rows than the best plain tree, or None.
 
-    That may be a plain tree too, if it explains every row. `search` runs the plain learner on other traces.
+    That may be a plain tree too, if it explains every row. `search` runs the plain learner on
+    other traces.
     """
     plain = measure_fit(structure, traces)
     if len(traces.methods) > MOST_METHODS:

@@ -12,9 +12,9 @@ from learners.events.effects import Target
 from learners.events.numbers import significant
 from learners.events.runs import CLOCK, Effect, Shift
 from learners.events.scaling import with_shifts
-from learners.events.sources import Sources
 from taems.evidence import Evidence
 from taems.relations import POWERS, Relation
+from taems.sources import Sources
 
 _DISSENT = 8.0  # how much worse, in nats, a method may be explained by its task's relation
 

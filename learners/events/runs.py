@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from learners.events.numbers import roundest
-from learners.events.sources import Sources
 from taems.arrays import Flags, Floats, Ints, Singles
+from taems.sources import Sources
 from taems.traces.data import Traces
 
 QUALITY, DURATION, COST = range(3)
@@ -87,13 +88,25 @@ class Runs:
     def __len__(self) -> int:
         return len(self.episodes)
 
-    def in_time_order(self) -> Self:
-        """Return the runs whose times are known, by agent and then by start."""
+    def in_time_order(self, finishes: Floats | None = None) -> Self:
+        """Return the runs whose times are known, by agent and then by start.
+
+        Given the `finishes` of all methods, time is counted in methods ended, whatever their pace.
+        """
+        time = self.start
+        if finishes is not None:
+            time = (finishes[:, self.episodes] <= self.start).sum(axis=0)
         timed = np.flatnonzero(np.isfinite(self.values[DURATION]))
         timed = np.random.default_rng(0).permutation(timed)  # the log's own order must not count
-        order = timed[np.lexsort((self.start[timed], self.agent[timed]))]
+        order = timed[np.lexsort((time[timed], self.agent[timed]))]
         parts = "episodes", "start", "finish", "agent", "values"
         return replace(self, **{part: getattr(self, part).take(order, axis=-1) for part in parts})
+
+    @cached_property
+    def clock_order(self) -> Ints | None:
+        """The order of the runs by agent and start, unless they are in it already."""
+        order = np.lexsort((self.start, self.agent))
+        return None if (np.diff(order) == 1).all() else order
 
     def gap(self, source: int) -> Singles:
         """Return each run's gap to a source."""

@@ -99,8 +99,13 @@ def _first_delay(gap: Singles, values: Floats, effect: Effect) -> float:
 def with_shifts(runs: Runs, values: Floats, effect: Effect) -> Effect:
     """Return the effect with the factors that its source and delay give."""
     active = effect.active(runs.gap(effect.source))
-    rows = np.where(values[QUALITY] == 0, np.nan, values[QUALITY]), *values[QUALITY + 1 :]
-    return dataclasses.replace(effect, shifts=tuple(fit_shift(row, active) for row in rows))
+    shifts = tuple(fit_shift(row, active) for row in _scalable(values))
+    return dataclasses.replace(effect, shifts=shifts)
+
+
+def _scalable(values: Floats) -> list[Floats]:
+    """A failure says nothing about a factor on quality."""
+    return [np.where(values[QUALITY] == 0, np.nan, values[QUALITY]), *values[QUALITY + 1 :]]
 
 
 def scaling_weights(runs: Runs, values: Floats, effect: Effect) -> Floats:
@@ -118,8 +123,11 @@ def scaling_surprise(runs: Runs, values: Floats, effect: Effect) -> Surprise:
     active = effect.active(gap)
     if not changed or _acts_before_it_ends(gap, weights, active):
         return Surprise(0.0, 0.0)
+    values = np.where(np.isnan(gap), np.nan, values)
+    if not _shows_by_the_clock(runs, values, effect, active):
+        return Surprise(0.0, 0.0)
     certain = possible = 0.0
-    for rows, columns in _responses(np.where(np.isnan(gap), np.nan, values)):
+    for rows, columns in _responses(values):
         among_peers = contrast(active[rows, None], columns)
         overall = contrast(active[rows, None], columns, math.inf)
         agree = np.abs(among_peers.difference - overall.difference) <= 3 * among_peers.error
@@ -133,6 +141,18 @@ def scaling_surprise(runs: Runs, values: Floats, effect: Effect) -> Surprise:
         certain = max(certain, possible)
     price = _LOOKS + DELAY_PRICE / 2 * (effect.delay > 0)
     return Surprise(certain - price, max(certain, possible) - price)
+
+
+def _shows_by_the_clock(runs: Runs, values: Floats, effect: Effect, active: Flags) -> bool:
+    """Runs that were compared by their place in the episode must differ at equal times too."""
+    if (order := runs.clock_order) is None:
+        return True
+    again = (fit_shift(row[order], active[order]) for row in _scalable(values))
+    return any(
+        shift.factor != 1 and other.factor != 1 and other.size / shift.size > 0.5
+        for shift, other in zip(effect.shifts, again, strict=True)
+        if shift.factor
+    ) or any(shift.factor == 0 for shift in effect.shifts)
 
 
 def _acts_before_it_ends(gap: Singles, weights: Floats, active: Flags) -> bool:

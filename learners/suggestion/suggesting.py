@@ -8,7 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from learners.alternatives import find_alternatives
-from learners.events.completion import with_logged_methods, with_unlogged_methods
+from learners.events.completion import with_logged_methods
 from learners.events.findings import Findings, examine
 from learners.events.questions import open_questions
 from learners.events.runs import QUALITY, Runs
@@ -18,12 +18,14 @@ from learners.suggestion.relation_trials import relation_trials
 from learners.suggestion.result import Episode, Suggestion
 from learners.suggestion.structure_trials import StructureTrials
 from taems.arrays import Floats
+from taems.episode_times import on_episode_clocks
 from taems.errors import TaemsError, count_of, some_of
 from taems.files import FilePath, check_output, file_errors
 from taems.fit import measure_fit
 from taems.formats.loading import ModelSource, load_model, save, source_name
 from taems.model import Method, Model
 from taems.quantiles import as_points
+from taems.sources import with_unlogged_methods
 from taems.traces.data import Traces
 from taems.traces.reading import ReadOptions, TraceSource, read_traces
 
@@ -67,7 +69,7 @@ def suggest(
             f"{log.source}: none of its methods ({some_of(log.methods, 4)}) "
             f"is in {source_name(model)}"
         )
-    result = _suggest(loaded, log, int(count), np.random.default_rng(seed))
+    result = _suggest(loaded, on_episode_clocks(log), int(count), np.random.default_rng(seed))
     return result if output is None else _write(result, Path(output), model)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from taems.distributions import Distribution, mean
-from taems.model import Model
+from taems.model import Method, Model
 from taems.quantiles import as_points
 
 _SLICES = 100
@@ -61,6 +61,12 @@ class Amount:
         return f"mean {self.mean:.4g} (sd {self.deviation:.3g})"
 
 
+def amount_of(method: Method, measure: str) -> Amount | None:
+    """Return a method's quality, duration or cost over all its outcomes, if it is stated."""
+    parts = [(getattr(outcome, measure), outcome.probability) for outcome in method.all_outcomes]
+    return None if any(part is None for part, _ in parts) else Amount(parts)
+
+
 def contrast(first: Amount, second: Amount) -> str:
     """Say how two amounts differ."""
     if str(first) == str(second):
@@ -103,6 +109,12 @@ class Tolerance:
         ]
         usual = sum(durations) / max(1, len(durations))
         return cls(_BINNING, _STANDARD_ERRORS * error, _ESTIMATE, _ESTIMATE * usual)
+
+    @classmethod
+    def of_sample(cls, model: Model, runs: int, share: float) -> Self:
+        """Allow for the error of `runs`, and of a model that saw such runs in a `share` of rows."""
+        learned = 1 / max(1.0, share * model.learned.rows) if model.learned else 0.0
+        return cls(_BINNING, _STANDARD_ERRORS * math.sqrt(1 / runs + learned))
 
     def allows(self, first: Amount, second: Amount, room: float = 0.0) -> bool:
         """Say whether two amounts count as equal, given any absolute `room`."""

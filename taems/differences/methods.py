@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from taems.differences.amounts import Amount, Tolerance, contrast
+from taems.differences.amounts import Amount, Tolerance, amount_of, contrast
 from taems.distributions import mean
 from taems.errors import count_of, some_of
 from taems.expression import quote
@@ -65,12 +65,12 @@ class MethodDifferences:
         """Report quality, duration and cost, the largest change first, then how they co-vary."""
         unequal = {name: pair for name, pair in self._shared.items() if pair[0] != pair[1]}
         for measure in MEASURES:
-            stated = {n: tuple(bool(_amount(m, measure)) for m in p) for n, p in unequal.items()}
+            stated = {n: tuple(bool(amount_of(m, measure)) for m in p) for n, p in unequal.items()}
             yield from self._left_out(measure, stated)
         changes, close = [], set()
         linked: list[str] = []
         for name, pair in unequal.items():
-            amounts = {measure: [_amount(m, measure) for m in pair] for measure in MEASURES}
+            amounts = {measure: [amount_of(m, measure) for m in pair] for measure in MEASURES}
             known = {measure: (a, b) for measure, (a, b) in amounts.items() if a and b}
             for measure, (first, second) in known.items():
                 if not self.tolerance.allows(first, second):
@@ -113,11 +113,6 @@ class MethodDifferences:
                     self.notes.append(f"The {text}.")
                 else:
                     yield f"the {text}"
-
-
-def _amount(method: Method, measure: str) -> Amount | None:
-    parts = [(getattr(outcome, measure), outcome.probability) for outcome in method.all_outcomes]
-    return None if any(part is None for part, _ in parts) else Amount(parts)
 
 
 def _covariance(method: Method, one: str, other: str) -> float:

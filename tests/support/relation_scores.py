@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from taems.distributions import mean
 from taems.model import Method, Model, Task
 from taems.relations import POWERS
 
@@ -40,5 +41,5 @@ def score(true_model, learned_model):
             for one, other in both
             if one.kind in ("facilitates", "hinders")
         ],
-        delay_errors=[abs(one.delay - other.delay) for one, other in both],
+        delay_errors=[abs(mean(one.delay) - mean(other.delay)) for one, other in both],
     )

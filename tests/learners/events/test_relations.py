@@ -7,10 +7,10 @@ import pytest
 
 import taems
 from learners.events.completion import complete_model
-from learners.events.sources import Sources
 from taems.evaluation import evaluate
 from taems.model import Model
 from taems.plan import Plan, Step
+from taems.sources import Sources
 from tests.support.general_logs import random_structure, sloppy_log
 from tests.support.relation_scores import bare, score
 
@@ -181,6 +181,22 @@ def test_a_common_cause_is_no_relation(confounder, episodes):
 def test_a_relation_shows_through_a_trend_in_time():
     log = log_of(model := team(("a", "facilitates", "b", BOTH)), 6000)
     assert_recovered(model, dataclasses.replace(log, quality=tired(log, None)), power=0.1)
+
+
+def test_slow_and_fast_days_are_no_relation_and_bias_no_power():
+    log = log_of(model := taems.generate(15, relations=2, seed=4), 5000)
+    pace = np.random.default_rng(0).lognormal(0, 0.3, len(log))
+    log = dataclasses.replace(log, start=log.start * pace, finish=log.finish * pace)
+    assert not any(relation.delay for relation in model.relations)
+    assert_recovered(model, log, power=0.05)
+
+
+def test_a_clock_that_runs_on_between_episodes_changes_nothing():
+    log = log_of(model := team(("a", "facilitates", "b", BOTH), all={"deadline": 20}))
+    offset = 1.7e9 + np.random.default_rng(0).uniform(50, 90, len(log)).cumsum()
+    running = dataclasses.replace(log, start=log.start + offset, finish=log.finish + offset)
+    assert learn_from(model, running).model == learn_from(model, log).model
+    assert "each one's first start" in learn_from(model, running).notes[0]
 
 
 def test_a_slow_agent_is_no_relation():

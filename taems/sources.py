@@ -2,6 +2,7 @@
 
 import dataclasses
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from taems.arrays import Floats, Ints, Singles
 from taems.evaluation import evaluate_nodes
 from taems.model import Model
 from taems.qafs import PLAIN_QAFS
-from taems.traces.data import Traces
+from taems.traces.data import ABSENT, Traces
 
 _PIECE = 512  # episodes that stay in the cache
 _LARGEST_REPLAYED = 32  # methods; replaying a task takes time quadratic in them
@@ -83,6 +84,19 @@ class Sources:
         for source in self._spells:
             gaps[:, source] = self.gap(source, episodes, start)
         return gaps
+
+
+def with_unlogged_methods(model: Model, traces: Traces) -> Traces:
+    """Add the model's methods that never ran, which an event log does not mention."""
+    logged = set(traces.methods)
+    unlogged = [name for name in model.methods if name not in logged]
+    if not unlogged:
+        return traces
+    arrays: dict[str, Any] = {
+        key: np.pad(array, ((0, len(unlogged)), (0, 0)), constant_values=ABSENT.get(key, False))
+        for key, array in traces.arrays.items()
+    }
+    return dataclasses.replace(traces, methods=(*traces.methods, *unlogged), **arrays)
 
 
 def _replay(model: Model, task: str, traces: Traces) -> tuple[Floats, Floats]:
