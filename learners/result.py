@@ -138,7 +138,8 @@ class LearnResult:
         steps = "" if self.steps is None else f" in {count_of(self.steps, 'step')}"
         lines.append(f"Searched for {self.seconds:.3g} s{steps}.")
         if self.stopped != "finished":
-            resume = f"; resume with --start {self.written}" if self.written else ""
+            resumable = self.written and self.algorithm != "befit"
+            resume = f"; resume with --start {self.written}" if resumable else ""
             lines.append(f"{_CUT_SHORT[self.stopped]}, so a better structure may exist{resume}.")
         files = " and ".join(filter(None, (self.written, self.report)))
         return "\n".join([*lines, f"Wrote {files}."] if files else lines)

@@ -44,6 +44,8 @@ def node_looks(model: Model, marks: Mapping[str, str]) -> dict[str, Look]:
         if name in marks:
             captions = [*captions, *filter(None, [marks[name]])]
             style |= {"color": ALERT, "penwidth": 2, "style": f"{style['style']},dashed"}
+        if name in model.index:  # so that a page can link to it
+            style["id"] = f"node-{model.index[name]}"
         style["tooltip"] = f"{name}: {', '.join(captions + details)}".removesuffix(": ")
         looks[name] = Look(shorten(name), [shorten(caption) for caption in captions], style)
 

@@ -81,7 +81,7 @@ def _indented(model: Model, looks: dict[str, Look]) -> Graph:
     for name, is_last, elsewhere in [*rows(model), *resources]:
         look = looks[name]
         if elsewhere:
-            faint = {"style": "dotted", "fontcolor": GREY}
+            faint = {"style": "dotted", "fontcolor": GREY, "id": ""}
             look = Look(look.title, [f"see {elsewhere}"], look.style | faint)
         here = _add_row(graph, look, len(is_last), 0 if elsewhere else ports[name])
         ancestors[len(is_last) :] = [here]

@@ -1,6 +1,7 @@
 """Filling the report's template, and writing the page."""
 
 import os
+import shlex
 from pathlib import Path
 
 import jinja2
@@ -11,12 +12,10 @@ from learners.suggestion.result import Suggestion
 from learners.suggestion.suggesting import suggest
 from taems.drawing import phrases
 from taems.drawing.looks import agent_colours
-from taems.drawing.outline import outline
 from taems.drawing.pictures import to_svg
 from taems.errors import TaemsError, count_of, some_of
 from taems.expression import quote
 from taems.files import FilePath, check_output, write_text
-from taems.model import Model
 from taems.text import printable
 from taems_cli.report.charts import fit_charts
 from taems_cli.report.listings import set_aside_rows, worst_rows
@@ -49,17 +48,21 @@ def _render(result: LearnResult) -> str:
     pages.filters |= {
         "count_of": count_of,
         "some_of": some_of,
+        "breakable": _breakable,
         "quote": quote,
+        "shell": shlex.quote,
         "strength": phrases.strength,
         "thousands": "{:,}".format,
     }
-    model = result.model
+    model, marks = result.model, _marks(result)
+    named = model and any(method.agent for method in model.methods.values())
     return pages.get_template("page.html").render(
         result=result,
         model=model,
         traces=result.traces,
-        picture=model and _picture(model, result),
-        agents=agent_colours(sorted(model.agents)) if model and result.traces.agents else {},
+        picture=model and Markup(to_svg(model, marks=marks)),
+        marks=marks,
+        agents=agent_colours(sorted(model.agents)) if model and named else {},
         charts=fit_charts(result),
         worst=worst_rows(result),
         set_aside=set_aside_rows(result),
@@ -72,17 +75,19 @@ def _harmless(value: object) -> object:
     return printable(str(value)) if plain_text else value
 
 
-def _picture(model: Model, result: LearnResult) -> Markup:
-    """Draw the model; each mark gives the numbers of the open points that concern the node."""
+def _breakable(expression: str) -> Markup:
+    """Let a line end after a comma, sooner than inside a name."""
+    return Markup(",<wbr>").join(printable(expression).split(","))
+
+
+def _marks(result: LearnResult) -> dict[str, str]:
+    """Give each undetermined node the numbers of the open points that concern it."""
     points: dict[str, list[int]] = {}
     for number, text in enumerate(result.alternatives, 1):
         for node in result.undetermined.get(text, ()):
             points.setdefault(node, []).append(number)
-    marks = {n: f"open: {some_of(found, 3)}" for n, found in points.items() if n in model.index}
-    try:
-        return Markup(to_svg(model, marks=marks))
-    except TaemsError as error:
-        return Markup("<p>{}</p><pre>{}</pre>").format(error, outline(model))
+    drawn = result.model.index if result.model else {}
+    return {node: f"point {some_of(found, 3)}" for node, found in points.items() if node in drawn}
 
 
 def _suggestion(result: LearnResult) -> Suggestion | None:
