@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from coordination.scheduling import schedule as schedule
     from coordination.views import View as View
     from coordination.views import view as view
+    from learners.regressor import StructureRegressor as StructureRegressor
     from learners.result import LearnResult as LearnResult
+    from learners.result import NotWrittenError as NotWrittenError
     from learners.suggestion.result import Suggestion as Suggestion
     from learners.suggestion.suggesting import suggest as suggest
     from simulator.generation import generate as generate
@@ -63,7 +65,8 @@ _NAMES = {
     "coordination.result": ("ScheduleResult",),
     "coordination.scheduling": ("schedule",),
     "coordination.views": ("View", "view"),
-    "learners.result": ("LearnResult",),
+    "learners.regressor": ("StructureRegressor",),
+    "learners.result": ("LearnResult", "NotWrittenError"),
     "learners.suggestion.result": ("Suggestion",),
     "learners.suggestion.suggesting": ("suggest",),
     "simulator.generation": ("generate",),
@@ -91,7 +94,8 @@ _NAMES = {
     "taems_cli.learning": ("learn",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
-__all__ = sorted(_HOMES)
+# help(taems) and a star import load every listed name, and must work without scikit-learn.
+__all__ = sorted(_HOMES.keys() - {"StructureRegressor"})
 
 
 def __getattr__(name: str) -> Any:

@@ -37,7 +37,7 @@ def imported(source):
 
 def forbidden(package, source):
     banned = MAY_IMPORT.keys() - MAY_IMPORT[package] - {package}
-    table = {"taems", *(f"taems.{name}" for name in taems.__all__)}
+    table = {"taems", *(f"taems.{name}" for name in taems._HOMES)}
     return [name for name in imported(source) if name.split(".")[0] in banned or name in table]
 
 
@@ -74,7 +74,7 @@ def test_no_module_hides_a_public_name():
 
 def test_public_names_are_in_the_manual():
     manual = (ROOT / "docs" / "python.md").read_text("utf-8")
-    assert [name for name in taems.__all__ if f"`{name}" not in manual] == []
+    assert [name for name in taems._HOMES if f"`{name}" not in manual] == []
 
 
 def test_a_misspelt_name_is_an_attribute_error():
