@@ -44,7 +44,11 @@ _OPTIONS = (
         "Which total counts when an episode has two different ones.",
     ),
     _option("decimal", Literal["point", "comma"] | None, "The decimal mark in 1.234 or 1,234."),
-    _option("dates", Literal["day-first", "month-first"] | None, "The order in 01/02/2024."),
+    _option(
+        "dates",
+        Literal["day-first", "month-first", "serial", "numbers"] | None,
+        "The order in 01/02/2024, or whether 45322.57 is a spreadsheet's serial date.",
+    ),
     _option("separator", str | None, "One character, or 'tab'. Default: detected.", metavar="CHAR"),
     _option("encoding", str | None, "Such as cp1252. Default: detected.", metavar="NAME"),
 )

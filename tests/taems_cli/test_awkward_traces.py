@@ -44,7 +44,7 @@ def test_awkward_names(cli, tmp_path, names):
     learn_and_check(cli, path, names, "--target", "total")
 
 
-@pytest.mark.parametrize("scale", [1, 1e-30, 1e30])
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
 def test_blanks_and_extreme_values(cli, tmp_path, scale):
     save_table(tmp_path / "log.csv", "abc", scale)
     assert learn_and_check(cli, "log.csv", "abc")["rows_set_aside"] == 0
