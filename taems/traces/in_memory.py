@@ -8,7 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from taems.errors import TaemsError, count_of
+from taems.traces.names import folded
 from taems.traces.sheet import Sheet
+
+_CODED = "method", "agent"
 
 
 def memory_sheet(data: Any, names: Sequence[str] | None) -> Sheet:
@@ -38,12 +41,23 @@ def polars_sheet(frame: pl.DataFrame, source: str, *, first: int) -> Sheet:
     )
 
 
+def with_coded_names(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Number methods and agents as they are read, so that their text is never all in memory."""
+    return table.with_columns(
+        pl.col(name).cast(pl.Categorical(pl.Categories.random()))
+        for name, kind in table.collect_schema().items()
+        if kind == pl.String and folded(name) in _CODED
+    )
+
+
 def _simplified(column: pl.Series) -> pl.Series:
-    """Leave only numbers, times and text."""
+    """Leave only numbers, times and text. Names of methods and agents may stay categorical."""
+    if isinstance(column.dtype, pl.Categorical) and folded(column.name) in _CODED:
+        return column.alias("")
     kind, column = column.dtype, column.alias("")  # Polars takes a name such as * for a pattern
     if kind.is_numeric() or kind.is_temporal() or kind in (pl.String, pl.Boolean):
         return column
-    if kind in (pl.Categorical, pl.Enum, pl.Null):
+    if isinstance(kind, pl.Categorical | pl.Enum | pl.Null):
         return column.cast(pl.String)
     if kind in (pl.Object, pl.Binary):
         return _from_objects(column.to_list())

@@ -50,8 +50,9 @@ class Episodes:
 
     def all_alike(self, grouped: pl.Series) -> bool:
         """Tell whether all cells within each episode are equal."""
-        changes = grouped[1:].ne_missing(grouped[:-1])
-        return changes.sum() == changes.gather(self.bounds[1:-1] - 1).sum()
+        between = np.zeros(len(grouped) + 1, np.bool_)
+        between[self.bounds] = True
+        return bool(between[_bounds(grouped.rle().struct.field("len"))].all())
 
     def rows(self, episode: int) -> Ints:
         """Return the rows of one episode."""
@@ -113,21 +114,34 @@ def _bounds(lengths: pl.Series) -> Ints:
 
 def number_names(column: pl.Series) -> tuple[tuple[str, ...], pl.Series]:
     """Return the distinct names, sorted, and each row's index among them: null for a blank."""
-    if column.dtype.is_float():
-        column = episode_ids(column)
-    cells = column.cast(pl.String)
+    spellings, codes = (
+        _categories(column) if isinstance(column.dtype, pl.Categorical) else _coded(column)
+    )
+    meant = [name_in(spelling) for spelling in spellings]
+    names = tuple(sorted(set(meant) - {""}))
+    if list(names) == meant:
+        return names, codes
+    places = {name: place for place, name in enumerate(names)}
+    kind = pl.Int8 if len(names) < 128 else pl.Int32
+    return names, pl.Series([places.get(name) for name in meant], dtype=kind).gather(codes)
+
+
+def _categories(column: pl.Series) -> tuple[list[str], pl.Series]:
+    """Return the text for each code, blank for a code that is not used, and each row's code."""
+    used = column.unique().drop_nulls()
+    texts = dict(zip(used.to_physical(), used, strict=True))
+    return [texts.get(code, "") for code in range(max(texts, default=0) + 1)], column.to_physical()
+
+
+def _coded(column: pl.Series) -> tuple[list[str], pl.Series]:
+    cells = (episode_ids(column) if column.dtype.is_float() else column).cast(pl.String)
     # Looking cells up among the names of the first rows is quicker than finding all names first.
     spellings = cells.head(_NAMES_SAMPLED).drop_nulls().unique().sort()
     codes = _places_among(spellings, cells)
     if codes.null_count() > cells.null_count():
         spellings = cells.drop_nulls().unique().sort()
         codes = _places_among(spellings, cells)
-    meant = [name_in(spelling) for spelling in spellings]
-    names = tuple(sorted(set(meant) - {""}))
-    if list(names) == meant:
-        return names, codes
-    places = {name: place for place, name in enumerate(names)}
-    return names, pl.Series([places.get(name) for name in meant], dtype=pl.Int32).gather(codes)
+    return spellings.to_list(), codes
 
 
 def indices(codes: pl.Series) -> NDArray[np.int32]:

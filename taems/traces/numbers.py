@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from taems.arrays import Floats, Ints
-from taems.traces.sheet import NO_VALUE, Sheet
+from taems.traces.sheet import NO_VALUE, Sheet, is_text
 
 _EXPONENT = r"(e[+-]?\d+)?"
 _WITH_POINT = rf"^[+-]?(\d*|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?{_EXPONENT}$"
@@ -43,7 +43,8 @@ class Numbers:
 def read_numbers(sheet: Sheet, column: int) -> Numbers:
     """Return a column as numbers."""
     cells = sheet.columns[column]
-    if cells.dtype == pl.String:
+    if is_text(cells):
+        sheet.columns[column] = cells.cast(pl.String)
         cells = _from_text(sheet, column)
     elif cells.dtype.is_temporal():
         cells = cells.is_not_null().replace_strict({True: np.inf, False: None})

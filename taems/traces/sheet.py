@@ -80,8 +80,8 @@ class Sheet:
     def skip_empty_rows(self) -> None:
         """Take out the rows that have nothing in any cell."""
         empty = np.ones(len(self), np.bool_)
-        for column in sorted(self.columns, key=lambda column: column.dtype == pl.String):
-            if column.dtype != pl.String and not column.has_nulls():
+        for column in sorted(self.columns, key=is_text):
+            if not is_text(column) and not column.has_nulls():
                 return
             empty &= is_blank(column)
             if not empty.any():
@@ -152,8 +152,13 @@ class Sheet:
         return found
 
 
+def is_text(column: pl.Series) -> bool:
+    """Tell whether a column holds strings, or codes for them."""
+    return isinstance(column.dtype, pl.String | pl.Categorical)
+
+
 def is_blank(column: pl.Series) -> Flags:
     """Return which cells have nothing but spaces."""
-    if column.dtype == pl.String:
-        return (column.str.strip_chars() == "").fill_null(True).to_numpy()
+    if is_text(column):
+        return (column.cast(pl.String).str.strip_chars() == "").fill_null(True).to_numpy()
     return column.is_null().to_numpy()

@@ -17,7 +17,7 @@ from taems.files import FilePath, file_errors
 from taems.traces import limits
 from taems.traces.content import Content, as_utf8
 from taems.traces.delimited import read_delimited
-from taems.traces.in_memory import polars_sheet
+from taems.traces.in_memory import polars_sheet, with_coded_names
 from taems.traces.json_lines import read_json
 from taems.traces.options import ReadOptions
 from taems.traces.sheet import Sheet
@@ -104,7 +104,7 @@ def _parquet_sheet(content: Content, source: str) -> Sheet:
         table = pl.scan_parquet(content.rewound())
         rows = table.select(pl.len()).collect().item()
         limits.check_cells(source, rows, len(table.collect_schema()), entries=size)
-        frame = table.collect()
+        frame = with_coded_names(table).collect(engine="streaming")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise TaemsError(f"{source}: the Parquet file is damaged or cut short: {cause}") from error

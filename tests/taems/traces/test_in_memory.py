@@ -15,6 +15,12 @@ FRAMES = {
     "lazy": lambda text: pl.scan_csv(text.encode()),
     "single": lambda text: pl.read_csv(text.encode()).cast({pl.Float64: pl.Float32}),
     "categories": lambda text: pl.read_csv(text.encode()).cast({pl.String: pl.Categorical}),
+    "own categories": lambda text: pl.read_csv(text.encode()).cast(
+        {pl.String: pl.Categorical(pl.Categories.random())}
+    ),
+    "categories of numbers": lambda text: pl.read_csv(text.encode(), infer_schema=False).cast(
+        pl.Categorical(pl.Categories.random())
+    ),
     "pandas": lambda text: pd.read_csv(io.StringIO(text)),
     "nullable": lambda text: pd.read_csv(io.StringIO(text)).convert_dtypes(),
     "objects": lambda text: pd.read_csv(io.StringIO(text)).astype(object),
@@ -29,6 +35,29 @@ FRAMES = {
 @pytest.mark.parametrize("kind", FRAMES)
 def test_frames_read_like_files(log, kind):
     assert episodes(read_traces(FRAMES[kind](log))) == ANSWER
+
+
+def test_names_in_parquet_are_tidied_and_blank_rows_skipped(tmp_path):
+    names = [f"m{number:03}" for number in range(200)]
+    log = {
+        "episode": ["a"] * 200 + ["", "b"],
+        " Method": [*reversed(names), " ", " m007 "],
+        "quality": [*range(200), None, 5],
+        "episode_quality": [1] * 200 + [None, 2],
+    }
+    pl.DataFrame(log).write_parquet(tmp_path / "log.parquet", row_group_size=50)
+    traces = read_traces(tmp_path / "log.parquet")
+    first = dict(zip(reversed(names), range(200), strict=True))
+    assert episodes(traces) == [(first, 1), ({"m007": 5}, 2)]
+    assert "skipped 1 row without any value" in traces.notes[0]
+
+
+def test_a_table_in_parquet_may_have_a_column_named_agent(tmp_path):
+    table = {"agent": ["1", "DNF", "3"], "method": list("xyz"), "quality": [1, 2, 3]}
+    pl.DataFrame(table).write_parquet(tmp_path / "log.parquet")
+    traces = read_traces(tmp_path / "log.parquet")
+    assert episodes(traces) == [({"agent": 1}, 1), ({"agent": None}, 2), ({"agent": 3}, 3)]
+    assert traces.text_columns == {"method": "x"}
 
 
 def test_short_floats_become_the_decimals_that_they_stand_for(tmp_path):
