@@ -25,7 +25,8 @@ from tests.support.relation_scores import bare, score
 PAPER_SIZES = {"p5": 1185, "p6": 1012, "p7": 520}
 SIZES = ((15, 4, 3000), (30, 8, 4000), (60, 12, 6000), (15, 0, 3000), (60, 0, 6000))
 TIME_LIMIT = 20.0
-MOST_EPISODES = 20_000
+FIRST_EPISODES, MOST_EPISODES = 50, 20_000
+OPEN_PER_SEED = 3  # logs that leave the tree open, for each seed asked for
 
 Options = argparse.Namespace
 
@@ -122,10 +123,10 @@ def qafs(options: Options) -> None:
         )
 
 
-def episodes_to_determine(seed: int, guided: bool) -> tuple[int, int]:
-    """Return how many episodes of p5, the first 50 included, and how many rounds it takes."""
+def further_episodes(seed: int, *, guided: bool) -> int:
+    """Return how many episodes it takes to determine p5, after the first random ones."""
     true = taems.load_model("p5")
-    logs, rounds = [random_log(true, 50, seed)], 0
+    logs, rounds = [random_log(true, FIRST_EPISODES, seed)], 0
     while len(log := taems.read_traces(logs)) < MOST_EPISODES:
         result = learn(log, time_limit=TIME_LIMIT)
         if result.determined and result.expression == taems.to_expression(true):
@@ -140,19 +141,24 @@ def episodes_to_determine(seed: int, guided: bool) -> tuple[int, int]:
             )
             logs += [run.traces for run in runs if run.traces]
         else:
-            logs.append(random_log(true, 1 + (len(log) - 50) // 10, stream))
-    return len(log), rounds
+            logs.append(random_log(true, 1 + (len(log) - FIRST_EPISODES) // 10, stream))
+    return len(log) - FIRST_EPISODES
 
 
 def suggestions(options: Options) -> None:
     """Following `suggest` should take at most half the episodes that random ones take."""
-    guided, rounds = zip(*(episodes_to_determine(s, True) for s in options.seeds), strict=True)
-    blind = [episodes_to_determine(seed, False)[0] for seed in options.seeds]
+    guided, blind, seed = [], [], options.seeds.start
+    while len(guided) < OPEN_PER_SEED * len(options.seeds):
+        if further := further_episodes(seed, guided=True):
+            guided.append(further)
+            blind.append(further_episodes(seed, guided=False))
+        seed += 1
     ours, theirs = statistics.median(guided), statistics.median(blind)
     print(
-        f"p5 is determined after {ours:g} episodes with suggest (median of "
-        f"{statistics.median(rounds):g} rounds) and {theirs:g} at random: ratio {ours / theirs:.2f}"
-        f", or {(ours - 50) / max(1, theirs - 50):.2f} without the first 50"
+        f"{FIRST_EPISODES} episodes leave p5 open on {len(guided)} of {seed - options.seeds.start} "
+        f"seeds. Those take a median of {ours:g} more with suggest and {theirs:g} at random: "
+        f"ratio {ours / theirs:.2f}, or "
+        f"{(FIRST_EPISODES + ours) / (FIRST_EPISODES + theirs):.2f} with the first ones"
     )
     print(f"  with suggest: {sorted(guided)}\n  at random: {sorted(blind)}")
 

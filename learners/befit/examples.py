@@ -1,5 +1,6 @@
 """Rows as the search sees them, with how closely a sum has to meet each total."""
 
+import dataclasses
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from learners.befit.limits import Limits
 from taems.arrays import Flags, Floats, Ints
+from taems.evaluation import evaluate
+from taems.model import Model
 from taems.precision import half_units
 from taems.traces.data import Traces
 
@@ -53,3 +56,15 @@ def make_examples(traces: Traces, episodes: Ints, rounding: Rounding, limits: Li
         for row in rows:
             tolerances += halves(traces.quality[row]) * traces.ran[row, episodes]
     return Examples(np.ascontiguousarray(values), totals, tolerances)
+
+
+def within_rounding(model: Model, traces: Traces) -> bool:
+    """Say whether every row could be a rounded copy of one that the tree reproduces."""
+    halves = np.array([half_units(column) for column in traces.quality]) * traces.ran
+    halves += _ARITHMETIC * np.abs(traces.quality)
+    least, most = (
+        evaluate(model, dataclasses.replace(traces, quality=traces.quality + sign * halves))
+        for sign in (-1, 1)
+    )
+    room = half_units(traces.total)
+    return bool(((least - room <= traces.total) & (traces.total <= most + room)).all())

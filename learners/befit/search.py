@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learners.befit.best_first import Closed, Trace, visit
-from learners.befit.examples import Examples, Rounding, make_examples
+from learners.befit.examples import Examples, Rounding, make_examples, within_rounding
 from learners.befit.interpretations import Interpretations
 from learners.befit.limits import DEFAULT_MEMORY_LIMIT, CutShortError, Limits, TooWideError
 from learners.befit.nodes import Node
@@ -33,8 +33,8 @@ class BefitResult:
     Attributes
     ----------
     expression
-        A tree that reproduces every row; the best partial tree if the search was cut short; None
-        if no tree exists.
+        A tree that reproduces every row, or failing that is within rounding of every row; the best
+        partial tree if the search was cut short; None if no tree exists.
     finished
         False if the time or the steps ran out.
     steps
@@ -71,9 +71,10 @@ def befit(
     started, limits = time.process_time(), Limits(clock, memory_limit, max_steps)
     search = _Search(traces, limits, trace)
     try:
-        expression = next(search.trees(), None)
+        expression = next(search.trees(), None) or search.nearest
     except CutShortError:
-        return BefitResult(expression=search.partial.expression, finished=False, steps=limits.steps)
+        expression = search.nearest or search.partial.expression
+        return BefitResult(expression=expression, finished=False, steps=limits.steps)
     if expression is None:
         return BefitResult(expression=None, finished=True, steps=limits.steps, reason=search.reason)
     if trace:
@@ -111,6 +112,8 @@ class _Search:
             raise TaemsError(f"{traces.source}: BEFIT needs at least one row and one method")
         self._traces, self._limits, self._trace = traces, limits, trace
         self._found: set[str] = set()
+        self.nearest: str | None = None  # the best rejected goal that rounding could account for
+        self._fewest_misfits = len(traces) + 1
         self.reason = self._hopeless = ""  # the latter names a row with no interpretation
         with self._refusing_wide_data():
             self._sample = Sample(traces, limits)
@@ -145,12 +148,15 @@ class _Search:
             self.partial.consider(node, examples, interpretations.values)
             if len(node.expressions) == 1:
                 (tree,) = node.lines()
-                misfits = self._misfits(tree, examples.matches(interpretations.values[-1]))
+                matches = examples.matches(interpretations.values[-1])
+                misfits = self._misfits(tree, matches)
                 if len(misfits) and not np.isin(misfits, self._sample.episodes).any():
                     self._say("Other rows refute it. Searching again with some of them")
                     self._sample.add(misfits)
                     return False
                 if len(misfits):
+                    if matches.all():
+                        self._keep_if_nearest(tree, misfits)
                     self._say(f"Rejected: it does not reproduce {self._sample.name(misfits[0])}")
                 elif tree not in self._found:
                     self._found.add(tree)
@@ -169,6 +175,12 @@ class _Search:
         if not matches.all():
             return self._sample.episodes[~matches]
         return measure_fit(from_expression(tree), self._traces).misfits
+
+    def _keep_if_nearest(self, tree: str, misfits: Ints) -> None:
+        """`measure_fit` takes a few near misses for errors, but they prove no tree wrong."""
+        model = from_expression(tree)
+        if len(misfits) < self._fewest_misfits and within_rounding(model, self._traces):
+            self.nearest, self._fewest_misfits = tree, len(misfits)
 
     def _interpret(self, examples: Examples) -> Interpretations | None:
         """Enumerate the root's interpretations, or note an example that has none."""

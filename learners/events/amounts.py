@@ -85,7 +85,9 @@ def _follows(family: _Family, density: _LogDensity, values: Floats) -> bool:
     seen = (np.searchsorted(values, grid) + np.searchsorted(values, grid, "right")) / 2
     error = len(values) ** -0.5
     close = np.abs(expected - seen / len(values)).max() <= 0.02 + 1.4 * error
-    return bool(close and abs(mean(family) - values.mean()) <= (0.02 + error) * values.std())
+    size = np.abs(values).max()  # squares of extreme values would overflow
+    spread = size * (values / size).std()
+    return bool(close and abs(mean(family) - values.mean()) <= (0.02 + error) * spread)
 
 
 def _bins(distinct: Floats, counts: np.typing.NDArray[np.intp]) -> Distribution:

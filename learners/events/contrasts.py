@@ -15,7 +15,7 @@ from taems.arrays import Flags, Floats, Singles
 BLOCK = 32  # runs are compared only with so many neighbours in time
 DELAY_PRICE = 6.0  # what a delay must explain to be believed
 TIE = 3.0  # explanations closer than this are not told apart
-_ENOUGH_OVERLAP = 0.1
+ENOUGH_OVERLAP = 0.1
 
 
 class Surprise(NamedTuple):
@@ -38,7 +38,7 @@ class Contrast(NamedTuple):
     confounded: Flags
 
 
-def contrast(active: Flags, responses: Floats, overlap: float = _ENOUGH_OVERLAP) -> Contrast:
+def contrast(active: Flags, responses: Floats, overlap: float = ENOUGH_OVERLAP) -> Contrast:
     """Compare responses (runs x responses) between runs with each candidate active and not.
 
     The surprise is Bennett's bound for shuffling the candidate within each block of runs. Unlike

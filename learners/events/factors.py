@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learners.events.contrasts import contrast
+from learners.events.contrasts import ENOUGH_OVERLAP, contrast
 from learners.events.runs import EXACT, Shift
 from taems.arrays import Flags, Floats
 
@@ -14,6 +14,7 @@ _SAME = 0.003  # logarithms this close are one value, logged with few digits
 _STRAY = 0.002  # the chance of a value that is none of the levels
 _MOST_WEIGHT = 8.0
 _LEAST_GROUP = 3
+_PERIODS, _DRIFT = 6, 15.0  # steady values pass this chi-square bound 99 times in 100
 
 
 class Levels(NamedTuple):
@@ -59,8 +60,7 @@ def fit_shift(values: Floats, active: Flags) -> Shift:
     active = active[usable]
     if min(active.sum(), (~active).sum()) < _LEAST_GROUP:
         return Shift()
-    found = contrast(active[:, None], logs[:, None])
-    rough = Shift(float(found.difference[0, 0]), _standard_error(logs, active, found.error[0, 0]))
+    rough = _difference(logs, active)
     larger, smaller, sign = logs[~active], logs[active], 1
     if len(smaller) > len(larger):
         larger, smaller, sign = smaller, larger, -1
@@ -72,10 +72,14 @@ def fit_shift(values: Floats, active: Flags) -> Shift:
     return Shift(rough.size, max(rough.error, EXACT))
 
 
-def _standard_error(logs: Floats, active: Flags, if_no_effect: float) -> float:
-    """Take out of the error the spread that the effect itself has added."""
-    within = sum(logs[group].var() * group.sum() for group in (active, ~active)) / len(logs)
-    return float(if_no_effect * math.sqrt(within / max(logs.var(), 1e-18)))
+def _difference(logs: Floats, active: Flags) -> Shift:
+    """Compare the means: among neighbours in time if values drift, else of all runs."""
+    residuals = logs - np.where(active, logs[active].mean(), logs[~active].mean())
+    drift = sum(part.sum() ** 2 / max(1, len(part)) for part in np.array_split(residuals, _PERIODS))
+    steady = drift <= _DRIFT * residuals.var()
+    found = contrast(active[:, None], logs[:, None], math.inf if steady else ENOUGH_OVERLAP)
+    without_effect = math.sqrt(residuals.var() / max(logs.var(), 1e-18))
+    return Shift(float(found.difference[0, 0]), float(found.error[0, 0]) * without_effect)
 
 
 def _match_levels(levels: Levels, logs: Floats) -> Shift:

@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from learners.events.effects import LEAST_RUNS, Target, find_effects
 from learners.events.pace import pace_varies
-from learners.events.relations import link_effects, to_relations
-from learners.events.runs import CLOCK, Effect, Runs
+from learners.events.relations import Link, link_effects, to_relations
+from learners.events.runs import CLOCK, QUALITY, Effect, Runs
 from learners.events.windows import find_deadlines, find_earliest_starts
 from taems.model import Model
 from taems.relations import Relation
@@ -17,6 +19,7 @@ from taems.traces.data import Traces
 FALSE_ALARM = 0.01  # the greatest chance that a log without relations is given one
 _CELLS = 120_000_000  # runs times sources, over all methods, beyond which runs are sampled
 _LEAST_SAMPLE = 3_000
+_FEW_SUCCESSES = 5
 
 
 class Doubt(NamedTuple):
@@ -38,7 +41,9 @@ class Findings:
     always, never
         By method, the methods that had quality before nearly all of its runs, and nearly none.
     seldom, fruitless
-        The methods with too few runs to test, and those with enough that never earned quality.
+        The methods with too few runs to test, and those with enough that hardly earned quality.
+    masked
+        The facilitates and hinders whose target earned quality only with them, or only without.
     sample
         How many runs of a method were examined, if some method had more.
     """
@@ -53,6 +58,7 @@ class Findings:
     never: dict[str, list[str]]
     seldom: tuple[str, ...]
     fruitless: tuple[str, ...]
+    masked: tuple[Link, ...]
     sample: int | None
 
 
@@ -98,9 +104,19 @@ def examine(structure: Model, traces: Traces) -> Findings:
             for name, target in targets.items()
         },
         seldom=seldom,
-        fruitless=tuple(name for name in targets if not (quality[name].any() or name in seldom)),
+        fruitless=tuple(
+            name
+            for name, target in targets.items()
+            if name not in seldom
+            and np.count_nonzero(quality[name]) < min(_FEW_SUCCESSES, len(target.runs) / 20)
+        ),
+        masked=tuple(link for link in links if _hides_quality(link)),
         sample=most if traces.ran.sum(axis=1).max(initial=0) > most else None,
     )
+
+
+def _hides_quality(link: Link) -> bool:
+    return link.effect.kind == "scales" and math.isinf(link.effect.shifts[QUALITY].error)
 
 
 def _doubts(target: Target, sources: Sources) -> list[Doubt]:

@@ -22,7 +22,13 @@ def open_questions(findings: Findings) -> Iterator[str]:
         yield f"The same kind of doubt holds for {listed(dict.fromkeys(d.target for d in rest))}."
     if findings.fruitless:
         names = listed(findings.fruitless)
-        yield f"No quality was ever earned by {names}: an enabler may be missing."
+        yield f"Quality was never or hardly ever earned by {names}: an enabler may be missing."
+    for node, effect in findings.masked[:_SHOWN]:
+        source, target = printable(findings.sources.names[effect.source]), printable(node)
+        yield (
+            f"{target} earned quality only with {source} before it, or only without, so the log "
+            f"cannot tell whether {source} changes that quality too."
+        )
     if findings.seldom:
         yield f"There are too few runs of {listed(findings.seldom)} to tell what acts on them."
     seldom, after = set(findings.seldom), {n: set(names) for n, names in findings.always.items()}

@@ -53,8 +53,8 @@ class Suggestion:
     def __repr__(self) -> str:
         lines = list(self.open_questions)
         if self.alternatives:
-            others = count_of(len(self.alternatives), "other structure")
-            lines.insert(0, f"The log does not rule out {others}.")
+            points = count_of(len(self.alternatives), "point")
+            lines.insert(0, f"The log leaves the structure open on {points}.")
         if self.episodes:
             lines += ["", "Run next:"]
         elif not (lines or self.notes):

@@ -77,7 +77,8 @@ class StructureTrials:
         likeliest = [n for n in np.argsort(-chances, kind="stable") if chances[n] > 0]
         order = np.argsort(keys, kind="stable")[: np.isfinite(keys).sum()].tolist()
         pairs = frozenset(pairwise(order) if self._timed else ())
-        return Trial(keys, repeats, tuple(self.alternatives[n].text for n in likeliest), pairs)
+        settles = dict.fromkeys(self.alternatives[n].text for n in likeliest)
+        return Trial(keys, repeats, tuple(settles), pairs)
 
     def _places(self, model: Model) -> Floats:
         """Return keys that run the subtasks of every task in the order listed."""

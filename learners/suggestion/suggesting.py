@@ -106,7 +106,7 @@ def _suggest(model: Model, log: Traces, count: int, rng: np.random.Generator) ->
         )
     return Suggestion(
         episodes=tuple(episodes),
-        alternatives=tuple(alternative.text for alternative in alternatives),
+        alternatives=tuple(dict.fromkeys(alternative.text for alternative in alternatives)),
         open_questions=tuple(open_questions(findings)) if findings else (),
         notes=tuple(notes),
     )

@@ -142,14 +142,17 @@ def test_rounded_values(digits):
     assert search(traces).expression == canonical(SMALL_TREE)
 
 
-def test_a_total_that_is_off_by_one_is_not_put_down_to_rounding():
+def test_a_near_miss_that_rounding_could_explain_proves_no_tree_wrong():
     columns, lines = {name: values.round() for name, values in small_columns().items()}, []
     total = value(SMALL_TREE, columns)
     total[8] += 1
     result = search(table(columns, total), trace=lines.append)
+    assert (result.expression, result.finished) == (canonical(SMALL_TREE), True)
+    assert "Rejected: it does not reproduce line 10" in lines
+    total[8] += 2
+    result = search(table(columns, total))
     assert (result.expression, result.finished) == (None, True)
     assert "line 10 has no interpretation" in result.reason
-    assert "Rejected: it does not reproduce line 10" in lines
 
 
 @pytest.mark.parametrize("rows", [300, 100_000])

@@ -119,5 +119,5 @@ def test_a_task_gives_way_to_a_method_of_its_name():
     assert taems.to_expression(completion.model) == "sum(a,b,unlogged)"
     assert completion.model.methods["sum_1"] == Method(quality=0, duration=1)
     assert completion.model.methods["unlogged"] == Method()
-    assert "No quality was ever earned by sum_1" in completion.open_questions[0]
+    assert "never or hardly ever earned by sum_1" in completion.open_questions[0]
     assert "too few runs of unlogged" in completion.open_questions[1]

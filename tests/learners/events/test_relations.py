@@ -244,6 +244,13 @@ def test_nothing_is_asserted_where_a_always_ran_before_b():
     assert len(completion.open_questions) <= 8
 
 
+def test_a_quality_power_that_an_enables_hides_is_left_open():
+    model = team(("a", "enables", "b"), ("a", "facilitates", "b", BOTH))
+    (question,) = learn_from(model).open_questions
+    assert question.endswith("cannot tell whether a changes that quality too.")
+    assert learn_from(CASES["a slight effect"]).open_questions == ()
+
+
 def test_sources_that_always_went_together_are_named_and_not_asserted():
     model = team(("a", "enables", "f"), a={"quality": 3}, b={"quality": 3})
     logs = [log_of(model, 200, plan=in_order(model, order)) for order in ("abf", "fab")]
