@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from coordination.links import Link
-from coordination.problem import Problem
+from coordination.problem import TOLERANCE, Problem
 from coordination.timetable import time_steps, waits_of, with_waits
 from simulator.agenda import Agenda
 from simulator.rounding import tidy_once
@@ -65,7 +65,7 @@ def _edits(problem: Problem, agenda: Agenda, links: Sequence[Link]) -> Iterator[
         if agenda.start[method]:
             yield partial(_sooner, problem, method, []), True
             sources = [(first, delay) for first, second, delay in delayed if second == method]
-            if problem.certain and sources:
+            if sources:
                 yield partial(_sooner, problem, method, sources), True
         for other in after[method]:
             yield partial(_without_wait, method, other), (other, method) not in helpful
@@ -87,10 +87,11 @@ def _without_wait(method: int, other: int, agenda: Agenda) -> Agenda:
 def _sooner(
     problem: Problem, method: int, sources: list[tuple[int, float]], agenda: Agenda
 ) -> Agenda:
-    """Let a step start as soon as the delays after these sources allow."""
+    """Let a step start as soon as it can without missing a delayed source that it now meets."""
     start, ready = agenda.start.copy(), 0.0
     if sources:
-        finish = time_steps(problem, agenda).finish[:, 0]
-        ready = max(tidy_once(finish[source] + delay) for source, delay in sources)
+        finish = time_steps(problem, agenda).finish
+        felt = np.array([finish[source] + delay for source, delay in sources])
+        ready = tidy_once(felt.max(initial=0.0, where=felt <= start[method] * (1 + TOLERANCE)))
     start[method] = min(start[method], ready)
     return agenda if start[method] == agenda.start[method] else agenda._replace(start=start)

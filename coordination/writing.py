@@ -76,7 +76,10 @@ class _Promises:
                 )
 
     def _deadline(self, method: int, source: str, target: str) -> Commitment:
-        by = float(np.quantile(self._timing.finish[method], _KEPT_SHARE, method="higher"))
+        finish = self._timing.finish[method]
+        if (in_time := finish <= self._problem.closes[method]).any():  # no promise to be late
+            finish = finish[in_time]
+        by = float(np.quantile(finish, _KEPT_SHARE, method="higher"))
         quality = float(self._timing.quality[method].mean())
         if not self._problem.certain:
             by, quality = _short(by), _short(quality)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coordination.links import Link
-from coordination.problem import NEEDS_ALL_TO_RUN, Problem
+from coordination.problem import NEEDS_ALL_TO_RUN, Problem, range_of
 from coordination.timetable import waits_of
 from simulator.agenda import Agenda, new_agenda
 from simulator.chance import Records
@@ -32,7 +32,10 @@ GENE = np.dtype(
     ],
     align=True,
 )
-_FACT = np.dtype([(name, "f8") for name in ("duration", "variance", "cost", "opens")], align=True)
+_FACT = np.dtype(
+    [(name, "f8") for name in ("duration", "variance", "cost", "opens", "closes", "shortest")],
+    align=True,
+)
 _LINK = np.dtype(
     [
         *((name, "i8") for name in ("first", "second")),
@@ -72,7 +75,9 @@ def compile_guide(problem: Problem, links: Sequence[Link]) -> Guide:
     """Return the guide as arrays."""
     model, links = problem.model, sorted(links, key=lambda link: link.second)
     variances = map(_duration_variance, model.methods.values(), problem.duration)
-    facts = zip(problem.duration, variances, problem.cost, problem.opens, strict=True)
+    shortest = (range_of(method, "duration")[0] for method in model.methods.values())
+    windows = problem.opens, problem.closes
+    facts = zip(problem.duration, variances, problem.cost, *windows, shortest, strict=True)
     records = [(k.first, k.second, k.delay, k.longest_delay, k.speedup, k.helps) for k in links]
     enablers = [
         [model.index[relation.source] for relation in effects if relation.kind == "enables"]
@@ -213,6 +218,8 @@ def _allow_for_delays(
                 if link["delay"] > 0:
                     spread = math.sqrt(end["variance"]) + link["longest_delay"] - link["delay"]
                     start = max(start, end["time"] + link["delay"] + gene["slack"] * spread)
+        # Past the last start that can earn, it is better to count on an early source.
+        start = max(gene["hold"], min(start, facts["closes"] - facts["shortest"] * speedup))
         agenda.start[method] = tidy(start)
         held = max(start, facts["opens"]) - time
         if held > 0:  # waiting absorbs some of the variance

@@ -53,6 +53,11 @@ def _pick(dice: Ints, first: int, end: int) -> int:
 
 
 @kernel(inner=True)
+def _some_slack(dice: Ints) -> float:
+    return 4 * roll(dice) - 1
+
+
+@kernel(inner=True)
 def mutate(world: World, state: State, guide: Guide, genome: Genome, bench: Bench) -> int:
     """Change the genome. Return the method that was dropped, if that was the whole change.
 
@@ -162,6 +167,8 @@ def _include(tree: Tree, guide: Guide, genome: Genome, bench: Bench, node: int) 
             genome.genes[node]["chosen"], genome.genes[node]["hold"] = True, 0.0
             if roll(dice) < 0.5:
                 genome.genes[node]["place"] = roll(dice)
+            if guide.delays and roll(dice) < 0.5:
+                genome.genes[node]["slack"] = _some_slack(dice)
             _follow_helpers(guide, genome, dice, node)
             for place in range(guide.first_enabler[node], guide.first_enabler[node + 1]):
                 top = _push(bench, top, guide.enablers[place])
@@ -278,7 +285,7 @@ def _change_link(tree: Tree, guide: Guide, genome: Genome, bench: Bench) -> None
         _make_room(guide, genome, bench)
     elif genome.waits[number] and first["place"] < second["place"]:
         if link["delay"] > 0 and roll(dice) < 0.8:
-            second["slack"], second["hold"] = 4 * roll(dice) - 1, 0.0
+            second["slack"], second["hold"] = _some_slack(dice), 0.0
         else:
             genome.waits[number] = False
         return

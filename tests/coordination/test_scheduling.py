@@ -45,6 +45,22 @@ def test_ties_go_to_the_earlier_finish_and_then_the_lower_cost():
     assert (result.status, list(steps_of(result))) == ("optimal", ["best"])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_counts_on_a_delayed_source_that_is_seldom_late(seed):
+    """On the means `ice` cannot fit, and the budget also buys three methods that earn less."""
+    methods = {
+        "safe": {"quality": 5, "duration": 2, "cost": 1},
+        "small": {"quality": 2, "duration": 2, "cost": 1},
+        "bake": {"quality": 4, "duration": [[2, 0.8], [12, 0.2]], "cost": 3},
+        "ice": {"quality": 10, "duration": 3, "cost": 2},
+    }
+    model = summed(methods, link("bake", "enables", "ice", delay=2))
+    result = plan_for(model, deadline=8, budget=5, seed=seed)
+    assert {name: step.start for name, step in steps_of(result).items()} == {"bake": 0, "ice": 4}
+    assert result.expected_quality == pytest.approx(0.8 * 14, rel=0.02)
+    assert promises(result)["deadline", "bake", "ice", "bake"].by == 2
+
+
 def test_decimal_times_meet_a_deadline_exactly():
     model = one_task("sum", a={"quality": 1, "duration": 0.1}, b={"quality": 1, "duration": 0.2})
     result = plan_for(model, deadline=0.3)
