@@ -23,6 +23,8 @@ _STARTS_LIKE_TTAEMS = re.compile(r"(?:\s+|[%#][^\r\n]*)*+[(;]")
 @collection_paused()
 def load(path: FilePath) -> Model | Plan:
     """Read a model or a plan from a file, or an example model by its name, such as `p5`."""
+    if not isinstance(path, str | os.PathLike):
+        raise TaemsError(f"expected a model, a plan or a file's path, not {type(path).__name__}")
     text = _read_text(path)
     if not _STARTS_LIKE_TTAEMS.match(text):
         return from_yaml(text, os.fspath(path))

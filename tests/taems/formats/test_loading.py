@@ -153,3 +153,9 @@ def test_damaged_text_gives_a_result_or_our_own_error(read, text):
             if hasattr(content, "methods"):
                 to_ttaems(content, approximate=True)
     assert accepted < 200
+
+
+@pytest.mark.parametrize("source", [None, 3, {"root": "a"}])
+def test_what_is_neither_a_model_nor_a_path_is_refused(source):
+    with pytest.raises(TaemsError, match=f"not {type(source).__name__}"):
+        load_model(source)
