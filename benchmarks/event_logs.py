@@ -124,14 +124,18 @@ def qafs(options: Options) -> None:
 
 
 def further_episodes(seed: int, *, guided: bool) -> int:
-    """Return how many episodes it takes to determine p5, after the first random ones."""
+    """Return how many episodes it takes to determine p5, after the first random ones.
+
+    Random episodes come in growing batches, of which the last counts as one: a lower bound.
+    """
     true = taems.load_model("p5")
     logs, rounds = [random_log(true, FIRST_EPISODES, seed)], 0
+    at_least = FIRST_EPISODES
     while len(log := taems.read_traces(logs)) < MOST_EPISODES:
         result = learn(log, time_limit=TIME_LIMIT)
         if result.determined and result.expression == taems.to_expression(true):
             break
-        rounds += 1
+        rounds, at_least = rounds + 1, len(log) + 1
         stream = 1_000_000 * (seed + 1) + 100 * rounds
         episodes = suggest(result.model, log).episodes if guided and result.model else ()
         if episodes := [e for e in episodes if set(e.settles) & set(result.alternatives)]:
@@ -141,8 +145,8 @@ def further_episodes(seed: int, *, guided: bool) -> int:
             )
             logs += [run.traces for run in runs if run.traces]
         else:
-            logs.append(random_log(true, 1 + (len(log) - FIRST_EPISODES) // 10, stream))
-    return len(log) - FIRST_EPISODES
+            logs.append(random_log(true, max(1, len(log) - FIRST_EPISODES), stream))
+    return (len(log) if guided else at_least) - FIRST_EPISODES
 
 
 def suggestions(options: Options) -> None:
@@ -156,8 +160,8 @@ def suggestions(options: Options) -> None:
     ours, theirs = statistics.median(guided), statistics.median(blind)
     print(
         f"{FIRST_EPISODES} episodes leave p5 open on {len(guided)} of {seed - options.seeds.start} "
-        f"seeds. Those take a median of {ours:g} more with suggest and {theirs:g} at random: "
-        f"ratio {ours / theirs:.2f}, or "
+        f"seeds. Those take a median of {ours:g} more with suggest and at least {theirs:g} "
+        f"at random: ratio {ours / theirs:.2f}, or "
         f"{(FIRST_EPISODES + ours) / (FIRST_EPISODES + theirs):.2f} with the first ones"
     )
     print(f"  with suggest: {sorted(guided)}\n  at random: {sorted(blind)}")

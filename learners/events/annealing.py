@@ -21,6 +21,7 @@ _ROWS_PER_METHOD = 10
 _STAGES = 8
 _THOROUGH = 16
 _LARGEST = 36  # larger structures get no more steps
+_TRIAL_SHARE = 0.3  # of the time left; without progress, the plain search needs the rest
 _STEPS_BETWEEN_LOOKS = 4_000  # at the clock
 
 
@@ -34,7 +35,8 @@ class Annealer:
     """Searches for the structure that explains some traces most cheaply."""
 
     def __init__(self, traces: Traces, tolerance: Floats, clock: Clock) -> None:
-        self._clock, self._rng = clock, np.random.default_rng(0)
+        self._whole_time, self._clock = clock, clock.part(_TRIAL_SHARE)
+        self._rng = np.random.default_rng(0)
         self._methods = len(traces.methods)
         self._edits = min(self._methods + 4, _LARGEST) ** 2  # about how many differ in effect
         self._board = _new_board(traces)
@@ -47,7 +49,11 @@ class Annealer:
         first = self._judge(next(starts))
         best = latest = self._polish(first.tokens, _THOROUGH)
         idle = stuck = 0
-        while best.missed.any() and idle < _patience(first, best) and not self._clock.expired:
+        while best.missed.any() and idle < _patience(first, best):
+            if _promising(first, best):
+                self._clock = self._whole_time
+            if self._clock.expired:
+                break
             if stuck >= 4:
                 latest, stuck = self._polish(self._anneal(self._restart(starts), None)), 0
             else:
@@ -99,9 +105,13 @@ class Annealer:
                 return _Found(cost, best, board.loss > 0)
 
 
+def _promising(first: _Found, best: _Found) -> bool:
+    """Say whether many more totals are met exactly, which noise would not allow."""
+    return bool(best.missed.sum() < 0.8 * first.missed.sum())
+
+
 def _patience(first: _Found, best: _Found) -> int:
-    """Wait long only once many more totals are met exactly, which noise would not allow."""
-    if best.missed.sum() >= 0.8 * first.missed.sum():
+    if not _promising(first, best):
         return 20
     return 150 if best.missed.mean() > 0.005 else 50
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from learners.events.contrasts import TIE, Surprise
-from learners.events.gates import gate_candidates, gate_surprise, gate_weights
+from learners.events.gates import gate_candidates, gate_surprise, gate_weights, stand_ins
 from learners.events.runs import CLOCK, Effect, Runs
 from learners.events.scaling import (
     refit,
@@ -32,14 +32,17 @@ class Target:
     Attributes
     ----------
     rivals
-        For an effect that is real but whose source is in doubt, the other possible sources.
+        For an effect that is real but whose source is in doubt, the other explanations.
+    wider
+        For an enables or a disables, the tasks above its source that would explain as much.
     always, never
         The sources that were active for nearly all of its runs, and for nearly none.
     """
 
     runs: Runs
     effects: list[Effect] = field(default_factory=list)
-    rivals: dict[Effect, list[int]] = field(default_factory=dict)
+    rivals: dict[Effect, list[Effect]] = field(default_factory=dict)
+    wider: dict[Effect, list[int]] = field(default_factory=dict)
     always: list[int] = field(default_factory=list)
     never: list[int] = field(default_factory=list)
 
@@ -85,6 +88,7 @@ def find_effects(runs: Runs, sources: Sources, needed: float) -> Target:
         search.prune()
         for _ in range(2 if len(target.effects) > 1 else 0):
             search.review()
+        search.doubt_gates()
     return target
 
 
@@ -137,6 +141,17 @@ class _Search:
             self._adopt(self._candidates(scaling, allowed, effect), effect)
             self.target.effects = [other for other in self.target.effects if other is not effect]
 
+    def doubt_gates(self) -> None:
+        """With few orders in the log, one source can stand in for several that act together."""
+        target = self.target
+        for gate in target.effects:
+            if gate.kind == "scales" or gate.source == CLOCK or gate in target.rivals:
+                continue
+            others = [not self._related(gate.source, other) for other in range(len(self.allowed))]
+            values = target.apart_from(gate)
+            if rivals := stand_ins(target.runs, values, self.gaps, self.allowed & others, gate):
+                target.rivals[gate] = rivals
+
     def _candidates(
         self, scaling: bool, allowed: Flags, instead_of: Effect | None
     ) -> list[tuple[float, Effect]]:
@@ -164,9 +179,14 @@ class _Search:
             return None
         best = min((effect for _, effect in passed), key=self._size)
         self.target.effects.append(best)
-        rivals = [e.source for _, e in passed if not self._related(e.source, best.source)]
-        if rivals := rivals + [CLOCK] * (best.surprise < self.needed):
+        rivals = [e for _, e in passed if not self._related(e.source, best.source)]
+        if rivals := rivals + [Effect(best.kind, CLOCK)] * (best.surprise < self.needed):
             self.target.rivals[best] = rivals
+        elif best.kind != "scales":
+            wider = (
+                e for _, e in passed if e.kind == best.kind and self._size(e) > self._size(best)
+            )
+            self.target.wider[best] = [effect.source for effect in wider]
         return best
 
     def _size(self, effect: Effect) -> int:

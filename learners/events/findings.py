@@ -1,6 +1,7 @@
 """All that the timing of a log shows: relations, windows, and what it leaves open."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from learners.events.effects import LEAST_RUNS, Target, find_effects
 from learners.events.pace import pace_varies
 from learners.events.relations import Link, link_effects, to_relations
-from learners.events.runs import CLOCK, QUALITY, Effect, Runs
+from learners.events.runs import CLOCK, QUALITY, Effect, EffectKind, Runs
 from learners.events.windows import find_deadlines, find_earliest_starts
 from taems.model import Model
 from taems.relations import Relation
@@ -22,12 +23,27 @@ _LEAST_SAMPLE = 3_000
 _FEW_SUCCESSES = 5
 
 
+class Suspect(NamedTuple):
+    """A node that may act on a method in some way; None stands for the clock."""
+
+    source: str | None
+    kind: EffectKind
+
+
 class Doubt(NamedTuple):
-    """Something acts on `target`, and any of `sources` may be it; None stands for the clock."""
+    """Something acts on `target`, and any of `suspects` may be it."""
 
     target: str
-    kind: str
-    sources: tuple[str | None, ...]
+    suspects: tuple[Suspect, ...]
+
+
+class Wider(NamedTuple):
+    """`source` is taken to enable or disable `target`, but any part of `task` might do so."""
+
+    source: str
+    task: str
+    kind: EffectKind
+    target: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +70,7 @@ class Findings:
     earliest_starts: dict[str, float]
     effects: dict[str, list[Effect]]
     doubts: tuple[Doubt, ...]
+    wider: tuple[Wider, ...]
     always: dict[str, list[str]]
     never: dict[str, list[str]]
     seldom: tuple[str, ...]
@@ -94,6 +111,7 @@ def examine(structure: Model, traces: Traces) -> Findings:
             for name, target in targets.items()
         },
         doubts=tuple(doubt for target in targets.values() for doubt in _doubts(target, sources)),
+        wider=tuple(w for link in links for w in _wider(link, targets, sources, needs)),
         always={name: methods(target.always) for name, target in targets.items()},
         never={
             name: [
@@ -119,18 +137,40 @@ def _hides_quality(link: Link) -> bool:
     return link.effect.kind == "scales" and math.isinf(link.effect.shifts[QUALITY].error)
 
 
-def _doubts(target: Target, sources: Sources) -> list[Doubt]:
-    return [
-        Doubt(
-            target.runs.method,
-            effect.kind,
-            tuple(
-                None if source == CLOCK else sources.names[source]
-                for source in sorted({effect.source, *rivals}, key=lambda s: (s == CLOCK, s))
-            ),
+def _doubts(target: Target, sources: Sources) -> Iterator[Doubt]:
+    for effect, rivals in target.rivals.items():
+        ordered = sorted([effect, *rivals], key=lambda e: (e.source == CLOCK, e.source))
+        suspects = (
+            Suspect(None if e.source == CLOCK else sources.names[e.source], e.kind) for e in ordered
         )
-        for effect, rivals in target.rivals.items()
-    ]
+        yield Doubt(target.runs.method, tuple(dict.fromkeys(suspects)))
+
+
+def _wider(
+    link: Link, targets: dict[str, Target], sources: Sources, needs: dict[str, set[str]]
+) -> list[Wider]:
+    """Return the smallest task that could have quality without the source, but was not seen to."""
+    source, own = (
+        sources.names[link.effect.source],
+        (targets[m] for m in sources.methods_of[link.node]),
+    )
+    possible = set.intersection(
+        *(
+            {
+                task
+                for e, tasks in t.wider.items()
+                if e.source == link.effect.source
+                for task in tasks
+            }
+            for t in own
+        )
+    )
+    tasks = [sources.names[task] for task in sorted(possible, key=sources.size)]
+    return [
+        Wider(source, task, link.effect.kind, link.node)
+        for task in tasks
+        if source not in needs[task]
+    ][:1]
 
 
 def _prerequisites(relations: list[Relation], sources: Sources) -> dict[str, set[str]]:

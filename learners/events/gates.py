@@ -12,6 +12,7 @@ SLIPS = 0.02  # the share of blocked runs that may still show quality, through f
 _SLIP_WEIGHT = math.log(0.002)
 _LEAST_FAILURE = 0.01
 _SHORTLIST = 8
+_OWN_EVIDENCE = 4.5  # nats that a gate needs from zeros which nothing else could have caused
 
 
 def gate_candidates(
@@ -101,3 +102,34 @@ def gate_surprise(runs: Runs, values: Floats, gate: Effect) -> float:
     if among_peers.surprise[0, 0] < TIE or (gate.source == CLOCK and among_peers.confounded[0]):
         return 0.0
     return max(0.0, dependence(table) - DELAY_PRICE * (gate.delay > 0 and gate.source != CLOCK))
+
+
+def stand_ins(
+    runs: Runs, values: Floats, gaps: Singles, allowed: Flags, gate: Effect
+) -> list[Effect]:
+    """Return other gates that no success contradicts, if together they cause this one's zeros."""
+    earned, blocked = np.abs(values[QUALITY]) > 0, gate.blocks(runs.gap(gate.source))
+    zeros = np.flatnonzero(blocked & (values[QUALITY] == 0))
+    successes = gaps[earned & ~blocked]
+    if not (len(zeros) and len(successes)):
+        return []
+    deadline = _just_after_last_success(runs.gap(CLOCK)[earned & ~blocked], math.inf)
+    gates = [Effect("disables", CLOCK, deadline)]
+    gates += [
+        Effect("enables", s)
+        for s in np.flatnonzero(allowed & ~(successes < 0).any(axis=0)).tolist()
+    ]
+    gates += [
+        Effect("disables", s)
+        for s in np.flatnonzero(allowed & ~(successes >= 0).any(axis=0)).tolist()
+    ]
+    causes = np.array([other.blocks(runs.gap(other.source)[zeros]) for other in gates])
+    worth = abs(gate_weights(gate.kind, values, blocked)[zeros[0]])
+    if worth * (~causes.any(axis=0)).sum() >= _OWN_EVIDENCE:
+        return []
+    chosen = []
+    while causes.any():
+        best = int(causes.sum(axis=1).argmax())
+        chosen.append(gates[best])
+        causes = causes[:, ~causes[best]]
+    return chosen

@@ -20,6 +20,12 @@ def open_questions(findings: Findings) -> Iterator[str]:
     yield from map(_doubt, findings.doubts[:_SHOWN])
     if rest := findings.doubts[_SHOWN:]:
         yield f"The same kind of doubt holds for {listed(dict.fromkeys(d.target for d in rest))}."
+    for wider in findings.wider[:_SHOWN]:
+        source, task, kind, target = map(printable, wider)
+        yield (
+            f"The log cannot tell whether only {source} {kind} {target}, as the model has it, or "
+            f"{task} does: let {task} earn quality without {source} first."
+        )
     if findings.fruitless:
         names = listed(findings.fruitless)
         yield f"Quality was never or hardly ever earned by {names}: an enabler may be missing."
@@ -59,10 +65,21 @@ def _orders(pairs: dict[str, list[str]], seen: str, unknown: str, when: str) -> 
 
 
 def _doubt(doubt: Doubt) -> str:
-    time = "the time of its start" if doubt.kind == "scales" else "a deadline"
-    suspects = " or ".join(time if s is None else printable(s) for s in doubt.sources[:4])
-    suspects += " or another" * (len(doubt.sources) > 4)
+    kinds = {kind for source, kind in doubt.suspects if source is not None}
+    verb = _VERBS[min(kinds)] if len(kinds) == 1 else "blocks"
+
+    def name(source: str | None, kind: str) -> str:
+        if source is None:
+            return "the time of its start" if kind == "scales" else "a deadline"
+        return (
+            f"the lack of {printable(source)}"
+            if verb == "blocks" and kind == "enables"
+            else printable(source)
+        )
+
+    suspects = " or ".join(name(*suspect) for suspect in doubt.suspects[:4])
+    suspects += " or another" * (len(doubt.suspects) > 4)
     return (
-        f"Something {_VERBS[doubt.kind]} {printable(doubt.target)}, but the log cannot tell "
+        f"Something {verb} {printable(doubt.target)}, but the log cannot tell "
         f"whether it is {suspects}: vary what runs before it, and when."
     )

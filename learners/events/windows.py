@@ -14,6 +14,7 @@ from taems.model import Model
 from taems.traces.data import Traces
 
 _LEAST_WAITS = 10
+_CHANCE = 0.001
 
 
 class _Span(NamedTuple):
@@ -34,11 +35,12 @@ def find_deadlines(model: Model, targets: Mapping[str, Target]) -> dict[str, flo
         methods = model.methods_below(task)
         own = {name: spans[name] for name in methods if name in spans}
         low = max((span.low for span in own.values()), default=0.0)
-        sharing = {name for name, span in own.items() if span.high > low}
+        highs = {name: _next_failure(targets[name], span, low) for name, span in own.items()}
+        sharing = {name for name, high in highs.items() if high > low}
         children = model.tasks[task].subtasks
         if sum(not sharing.isdisjoint(model.methods_below(child)) for child in children) < 2:
             continue
-        high = min(own[name].high for name in sharing)
+        high = min(highs[name] for name in sharing)
         low = max(low, *(_last_success(targets[name], high) for name in methods))
         deadline = _Span(low, high).choose()
         late = Effect("disables", CLOCK, float(np.nextafter(np.float32(deadline), np.inf)))
@@ -57,6 +59,20 @@ def _span(target: Target) -> _Span | None:
             high = significant(target.runs.finish[late].min(), 12)
             return _Span(_last_success(target, high), high)
     return None
+
+
+def _next_failure(target: Target, span: _Span, time: float) -> float:
+    """Return the first late finish after `time`, unless too many precede it to be mere failures."""
+    if span.high > time:
+        return span.high
+    others = [effect for effect in target.effects if effect.source != CLOCK]
+    finish, quality = target.runs.finish, target.runs.without(others)[QUALITY]
+    earlier, zeros = finish <= span.low, quality == 0
+    failure = ((zeros & earlier).sum() + 1) / ((~np.isnan(quality) & earlier).sum() + 2)
+    later = finish > time * (1 + 1e-9)
+    if not later.any() or failure ** (zeros & ~earlier & ~later).sum() < _CHANCE:
+        return span.high
+    return significant(finish[later].min(), 12)
 
 
 def _last_success(target: Target, before: float) -> float:

@@ -17,12 +17,18 @@ _NUDGE = 1e-6
 
 
 class Trial(NamedTuple):
-    """One chosen episode. In each of `pairs`, the first method must end before the second."""
+    """One chosen episode. In each of `pairs`, the first method must end before the second.
+
+    `not_before` holds the earliest start of some methods. Those `left_out` must not run, even
+    if they are thought to enable others.
+    """
 
     keys: Floats
     repeats: int
     settles: tuple[str, ...]
     pairs: frozenset[tuple[int, int]] = frozenset()
+    not_before: tuple[tuple[int, float], ...] = ()
+    left_out: tuple[int, ...] = ()
 
 
 class Precedence:
@@ -44,7 +50,7 @@ class Precedence:
                     self.pairs.append(pair if relation.kind == "enables" else pair[::-1])
                     if relation.kind == "enables":
                         self.delays[pair] = relation
-                        self.needs += [pair] * (source in _enough(model, relation.source))
+                        self.needs += [pair] * (source in enough(model, relation.source))
 
     def apply(self, keys: Floats) -> Floats:
         """Return the trials with enablers added, and each method after what must precede it."""
@@ -62,7 +68,7 @@ class Precedence:
         return keys
 
 
-def _enough(model: Model, node: str) -> set[str]:
+def enough(model: Model, node: str) -> set[str]:
     """Return some methods that suffice to give a node quality."""
     methods, waiting = set(), [node]
     seen = {node}

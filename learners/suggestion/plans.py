@@ -17,6 +17,7 @@ def to_plan(
 ) -> tuple[tuple[str, ...], Plan]:
     """Return the methods in order, and their plan. Agents wait only where the order matters."""
     keys = precedence.apply(trial.keys[None])[0]
+    keys[list(trial.left_out)] = np.inf
     order: list[int] = np.argsort(keys, kind="stable")[: np.isfinite(keys).sum()].tolist()
     agents = {number: _agent(traces.methods[number], model, traces) for number in order}
     earlier = defaultdict(list)
@@ -32,6 +33,7 @@ def to_plan(
         # A step cannot name a delay, so it starts late enough for the slowest enabler.
         waits = [(finish[b], precedence.delays.get((b, number))) for b in before]
         start = max((end + _longest(r.delay) for end, r in waits if r and r.delay), default=0.0)
+        start = max(start, dict(trial.not_before).get(number, 0.0))
         last_of_each = {agents[other]: other for other in before if agents[other] != agent}
         after = tuple(traces.methods[other] for other in last_of_each.values())
         steps[agent].append(Step(method=name, start=math.ceil(start * 1e3) / 1e3, after=after))

@@ -28,10 +28,11 @@ class _Pairs(NamedTuple):
 
 
 def _open_pairs(findings: Findings) -> Iterator[tuple[str, str, int]]:
-    for doubt in findings.doubts:
-        reason = _ALWAYS if None in doubt.sources else _SUSPECT
-        for source in filter(None, doubt.sources):
-            yield min(findings.sources.methods_of[source]), doubt.target, reason
+    for target, suspects in findings.doubts:
+        if suspects[0].kind == "scales":
+            reason = _ALWAYS if suspects[-1].source is None else _SUSPECT
+            for source in filter(None, (suspect.source for suspect in suspects)):
+                yield min(findings.sources.methods_of[source]), target, reason
     for reason, pairs in ((_ALWAYS, findings.always), (_NEVER, findings.never)):
         yield from ((s, target, reason) for target, sources in pairs.items() for s in sources)
 

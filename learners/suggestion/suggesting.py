@@ -12,6 +12,7 @@ from learners.events.completion import with_logged_methods
 from learners.events.findings import Findings, examine
 from learners.events.questions import open_questions
 from learners.events.runs import QUALITY, Runs
+from learners.suggestion.gate_trials import gate_trials
 from learners.suggestion.orders import Precedence, Trial
 from learners.suggestion.plans import to_plan
 from learners.suggestion.relation_trials import relation_trials
@@ -82,7 +83,12 @@ def _suggest(model: Model, log: Traces, count: int, rng: np.random.Generator) ->
     seen = Precedence(structure, log.methods, findings.relations if findings else ())
     believed = Precedence(model, log.methods, model.relations) if model.relations else seen
 
-    for_relations = relation_trials(findings, log.methods, seen, count, rng) if findings else []
+    for_relations: list[Trial] = []
+    if findings:
+        for_relations = gate_trials(findings, log)[: count - count // 3]
+        for_relations += relation_trials(
+            findings, log.methods, seen, count - len(for_relations), rng
+        )
     for_structure: list[Trial] = []
     if alternatives:
         qualities = [

@@ -66,6 +66,8 @@ class MethodDifferences:
         unequal = {name: pair for name, pair in self._shared.items() if pair[0] != pair[1]}
         for measure in MEASURES:
             stated = {n: tuple(bool(amount_of(m, measure)) for m in p) for n, p in unequal.items()}
+            if measure == "cost":  # a cost that is left out is 0
+                stated = {n: has for n, has in stated.items() if any(map(_costs, unequal[n]))}
             yield from self._left_out(measure, stated)
         changes, close = [], set()
         linked: list[str] = []
@@ -113,6 +115,10 @@ class MethodDifferences:
                     self.notes.append(f"The {text}.")
                 else:
                     yield f"the {text}"
+
+
+def _costs(method: Method) -> bool:
+    return any(outcome.cost for outcome in method.all_outcomes)
 
 
 def _covariance(method: Method, one: str, other: str) -> float:

@@ -14,7 +14,7 @@ def suggest(
     model: ModelArgument,
     traces: Annotated[
         list[str],
-        typer.Argument(metavar="TRACES...", help="The logs so far; - is standard input."),
+        typer.Argument(metavar="TRACES", help="The logs so far; - is standard input."),
     ],
     count: Annotated[
         int, typer.Option(metavar="N", help="The most different episodes to list.")

@@ -204,3 +204,11 @@ def test_the_command(cli):
         "the first has none, and the second has 5 relations" in cli("compare", "p5", "moving").out
     )
     assert cli("compare", "p5", "p6", "--tolerance", "5").status == 2
+
+
+def test_no_cost_is_a_cost_of_0():
+    def costing(**cost):
+        return Model.model_validate({"root": "a", "methods": {"a": {"quality": 1, **cost}}})
+
+    assert compare(costing(), costing(cost=0)).same
+    assert not compare(costing(), costing(cost=2)).same

@@ -225,6 +225,12 @@ def test_windows_land_on_their_nodes(window):
     assert dict(learned.methods["c"].quality)[0] == pytest.approx(0.1, abs=0.04)
 
 
+def test_a_method_that_seldom_succeeds_shares_the_deadline_of_the_others():
+    model = taems.generate(15, relations=4, seed=7)
+    learned = learn_from(model, log_of(model, 3000, deadline=15)).model
+    assert {learned.windows[name][1] for name in model.methods} == {15}
+
+
 def test_slow_failures_are_outcomes_and_no_deadline():
     outcomes = [
         {"probability": 0.7, "quality": 5, "duration": 2},

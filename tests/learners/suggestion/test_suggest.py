@@ -43,7 +43,7 @@ def test_one_round_refutes_most_other_structures(layout, seed):
     log = taems.simulate(true, 12, seed=seed, layout=layout).traces
     alternatives = find_alternatives(true, log)
     suggestion = suggest(true, log)
-    assert len(suggestion.alternatives) == len(alternatives) > 3
+    assert len(suggestion.alternatives) == len({other.text for other in alternatives}) > 3
     more = taems.read_traces(follow(suggestion, true, seed))
     refuted = [measure_fit(other.model, more).share < 1 for other in alternatives]
     assert sum(refuted) >= 0.7 * len(refuted)
