@@ -68,6 +68,11 @@ def test_type_checkers_see_the_public_names_where_they_are():
     assert typed == {f"{module}.{name}" for name, module in taems._HOMES.items()}
 
 
+def test_every_home_of_a_public_name_is_marked_as_typed():
+    packages = {module.split(".")[0] for module in taems._HOMES.values()}
+    assert [name for name in packages if not (ROOT / name / "py.typed").exists()] == []
+
+
 def test_no_module_hides_a_public_name():
     assert not {path.stem for path in TABLE.parent.iterdir()} & set(taems.__all__)
 
