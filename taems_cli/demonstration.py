@@ -140,7 +140,8 @@ def _trial(problem: str, algorithm: str, result: LearnResult) -> Trial:
 def _unused_folder(wanted: Path) -> Path:
     """Make `wanted`, or else `wanted-2` and so on, so that no file is ever replaced."""
     with file_errors(wanted, "create"):
-        if wanted.is_dir() and not any(wanted.iterdir()):
+        # An empty folder of the usual name may be that of a demo that is still compiling.
+        if wanted.name != "taems-demo" and wanted.is_dir() and not any(wanted.iterdir()):
             return wanted
         if wanted.name in ("", ".."):
             wanted /= "taems-demo"

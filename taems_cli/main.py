@@ -71,6 +71,8 @@ def run(arguments: Sequence[str]) -> NoReturn:
         console.fail(str(error))
     except MemoryError:
         console.fail("there is not enough memory for this input")
+    except OSError as error:  # a traceback's status of 1 would say that the answer is no
+        console.fail(str(error))
     except KeyboardInterrupt:
         sys.exit(console.INTERRUPTED)
     except SystemExit as stop:

@@ -15,7 +15,7 @@ def check(
     model: ModelArgument,
     traces: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TRACES]...", help="Logs to hold it against; - is standard input."),
+        typer.Argument(metavar="TRACES", help="Logs to hold it against; - is standard input."),
     ] = None,
     target: Annotated[
         str | None,

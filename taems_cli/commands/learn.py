@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def learn(
     traces: Annotated[
         list[str],
-        typer.Argument(metavar="TRACES...", help="Event logs or tables; - is standard input."),
+        typer.Argument(metavar="TRACES", help="Event logs or tables; - is standard input."),
     ],
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="MODEL", help="Write the model here.")

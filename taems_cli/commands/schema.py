@@ -9,7 +9,7 @@ from taems_cli.options import Json
 
 
 def schema(
-    kind: Annotated[str, typer.Argument(metavar="[model|plan]", help="Which file.")] = "model",
+    kind: Annotated[str, typer.Argument(metavar="model|plan", help="Which file.")] = "model",
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")
     ] = None,

@@ -42,6 +42,12 @@ def test_it_leaves_earlier_files_alone(cli, tmp_path, without_scheduler):
     assert cli("check", "taems-demo-3/p7-befit.yaml", "taems-demo-3/p7.csv").status == 0
 
 
+def test_only_an_empty_folder_that_was_asked_for_is_taken(tmp_path):
+    for name, taken in [("mine", "mine"), ("taems-demo", "taems-demo-2")]:
+        (tmp_path / name).mkdir()
+        assert demonstration._unused_folder(tmp_path / name) == tmp_path / taken
+
+
 def test_it_says_when_the_tree_is_not_found(cli, monkeypatch, without_scheduler):
     monkeypatch.setattr(demonstration, "PAPER", {"p5": demonstration.PAPER["p5"]})
     monkeypatch.setattr(demonstration, "PAPER_TREE", "sum(A,D)")

@@ -78,7 +78,11 @@ def test_errors_never_echo_control_codes(cli, before):
 
 @pytest.mark.parametrize(
     ("failure", "status", "message"),
-    [(MemoryError, 2, "not enough memory"), (KeyboardInterrupt, 130, "")],
+    [
+        (MemoryError, 2, "not enough memory"),
+        (OSError(28, "No space left on device"), 2, "No space left"),
+        (KeyboardInterrupt, 130, ""),
+    ],
 )
 def test_failures_get_their_status(cli, monkeypatch, failure, status, message):
     def load(_):

@@ -1,6 +1,7 @@
 """The command in awkward surroundings."""
 
 import json
+import resource
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,16 @@ def test_two_first_runs_at_once_then_a_warm_one(check, start_cli, cli_process, t
     warm = cli_process(*check, env=cache)
     assert (warm.status, warm.err) == (0, "")
     assert set(outputs) == {warm.out}
+
+
+@pytest.mark.xfail(reason="numba's failure to save a kernel ends the command")
+def test_a_cache_that_cannot_be_saved(check, cli_process, tmp_path):
+    ran = cli_process(
+        *check,
+        env={"NUMBA_CACHE_DIR": tmp_path / "cache", "PYTHONDONTWRITEBYTECODE": 1},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
+    assert (ran.status, ran.err) == (0, NOTICE)
 
 
 def test_an_install_with_nowhere_to_cache(check, cli_process, tmp_path):

@@ -18,10 +18,17 @@ from taems_cli.learning import learn
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
 
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-).split() + (["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else [])
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--allow-file-access-from-files",
+    "--dump-dom",
+] + (["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else [])
 
 # The report allows no script, so a page around it does the measuring.
 PROBE = """<!DOCTYPE html><pre></pre>

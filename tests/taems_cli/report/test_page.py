@@ -123,7 +123,7 @@ def test_no_fit_warns_against_the_candidate(report, table):
 
 def test_befit_without_a_tree(report, table):
     columns = table()
-    columns["quality"][0] += 0.37
+    columns["quality"][0] += 10_000
     shown = report(columns, algorithm="befit")
     assert "No tree exists" in shown.text("verdict")
     assert shown.part("structure") is None
