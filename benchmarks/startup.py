@@ -28,6 +28,7 @@ COMMANDS = {
     "learn, table": "learn table.csv -o model.yaml",
     "learn, BEFIT": "learn table.csv --algorithm befit -o model.yaml",
     "simulate": "simulate p5 -n 1185 -o traces.csv",
+    "simulate, gpgp": "simulate moving --deadline 18 --policy gpgp",
     "check": "check p5 events.csv",
     "show, SVG": "show p5 -o p5.svg",
     "--help": "--help",
@@ -63,7 +64,7 @@ def main():
     runs |= {name: taems(command) for name, command in COMMANDS.items() if options.only in name}
 
     # pip writes bytecode when it installs, so no run here should pay for that either.
-    for package in ("taems", "simulator", "learners", "taems_cli"):
+    for package in ("taems", "simulator", "learners", "coordination", "taems_cli"):
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -84,7 +85,7 @@ def main():
     print(
         "Goals: a warm learn within 2 times the baseline; a first run within 10 times a warm one."
     )
-    print(f"{'p5':<16}{'warm s':>8}{'/ baseline':>12}{'first s':>10}{'/ warm':>8}")
+    print(f"{'':<16}{'warm s':>8}{'/ baseline':>12}{'first s':>10}{'/ warm':>8}")
     for name in runs:
         print(
             f"{name:<16}{warm[name]:>8.2f}{warm[name] / warm['baseline']:>12.2f}"

@@ -59,7 +59,7 @@ def test_the_model_is_not_overwritten(cli, tmp_path):
 @pytest.mark.parametrize("stage", ["_search", "_walk"], ids=["solver", "annealing"])
 def test_ctrl_c_keeps_the_best_plan(tmp_path, stage):
     generate(120, agents=8, relations=30, output=tmp_path / "model.yaml")
-    arguments = "schedule model.yaml --deadline 40 --time-limit 900 -j 1 -o plan.yaml --json"
+    arguments = "schedule model.yaml --deadline 40 --time-limit 100 -j 1 -o plan.yaml --json"
     command = [sys.executable, "-c", ANNOUNCE, stage, *arguments.split()]
     with subprocess.Popen(command, cwd=tmp_path, stdout=PIPE, stderr=PIPE, text=True) as child:
         try:
