@@ -17,8 +17,10 @@ from taems.verdict import Status
 
 _FALSE_ALARM = 1e-4  # the chance of seeing a pattern in errors that have none
 _MOST_CELLS = 40_000_000  # patterns are sought in no more of the table than this
+_NOISE_ROWS = 15_000  # show any correlation that is large enough to matter
 _SIGMA_PER_MEDIAN = 1.4826
 _LEAST_SHARE_WITH_PATTERN = 0.8
+_ENOUGH_MISFITS = 30  # to trust that they show no pattern
 _MOST_NOISE = 0.75  # of the target's spread
 _LEAST_CORRELATION = 0.06  # noise in the logged methods themselves leaves a trace below this
 
@@ -42,7 +44,12 @@ def judge(model: Model, traces: Traces, fit: Fit, *, finished: bool = True) -> J
     traces, predicted, matches = traces.take(rows), fit.predicted[rows], fit.matches[rows]
     if fit.share > 0.5 and _informative_share(fit, traces, predicted, matches) > 0.5:
         pattern = _misfit_pattern(model, traces, predicted, ~matches)
-        doubtful = pattern and (not finished or fit.share < _LEAST_SHARE_WITH_PATTERN)
+        spare = _has_spare_methods(model, traces)
+        if spare and not pattern:
+            pattern = _one_sidedness(traces.total[~matches], predicted[~matches])
+        many = fit.share < _LEAST_SHARE_WITH_PATTERN
+        too_few_to_tell = spare and len(fit.misfits) < _ENOUGH_MISFITS
+        doubtful = (pattern and not finished) or (many and (pattern or too_few_to_tell))
         return Judgement("no_fit" if doubtful else "exact_with_outliers", pattern=pattern)
     size = np.abs(traces.total).max()  # keeps squares of very large or small values in range
     residual = (traces.total - predicted) / size
@@ -124,6 +131,23 @@ def _misfit_pattern(model: Model, traces: Traces, predicted: Floats, misfit: Fla
     )
 
 
+def _has_spare_methods(model: Model, traces: Traces) -> bool:
+    """Say whether a missing branch could be made of columns that the structure leaves out."""
+    used = set(model.methods_below(*model.roots))
+    spare = (row for name, row in zip(traces.methods, traces.quality, strict=True) if name not in used)
+    return any(np.nan_to_num(row).any() for row in spare)
+
+
+def _one_sidedness(totals: Floats, predicted: Floats) -> str:
+    """A missing branch errs to one side. So does a code for failure, but with one value."""
+    above = float((totals > predicted).mean())
+    share, commonest = max(above, 1 - above), np.unique(totals, return_counts=True)[1].max()
+    if share < 0.9 or len(totals) * _divergence(share, 0.5) < np.log(40) or 2 * commonest > len(totals):
+        return ""
+    side, qaf = ("above", "max") if above > 0.5 else ("below", "min")
+    return f"{share:.0%} of the misfits are {side} its total, as if a {qaf} lacked a branch"
+
+
 def _divergence(share: float, expected: float) -> float:
     parts = ((share, expected), (1 - share, 1 - expected))
     return sum(seen * float(np.log(seen / due)) for seen, due in parts if seen > 0)
@@ -134,6 +158,7 @@ def _residual_pattern(
 ) -> str:
     """Say what the errors depend on, if they are not plain noise."""
     kept = np.abs(residual) <= 3 * noise
+    kept &= np.random.default_rng(0).random(len(kept)) * len(kept) < _NOISE_ROWS
     traces, residual = traces.take(kept), residual[kept]
     rows, bias = len(residual), residual.mean()
     centred = residual - bias

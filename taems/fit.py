@@ -1,6 +1,8 @@
 """Which episodes a model reproduces, at the precision of the logged values."""
 
 import dataclasses
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +10,12 @@ import numpy as np
 from taems.arrays import Flags, Floats, Ints
 from taems.evaluation import evaluate
 from taems.model import Model
-from taems.precision import half_units
+from taems.precision import Precision
 from taems.qafs import PLAIN_QAFS
 from taems.traces.data import Traces
 
 _ARITHMETIC = 1e-14  # the relative error of adding in another order
+_SAMPLE, _BATCH = 3_000, 10_000  # rows
 _FINE = 0.005  # rounding below this share of the target's spread cannot hide a wrong structure
 
 
@@ -65,42 +68,65 @@ def measure_fit(model: Model, traces: Traces) -> Fit:
 def _within_rounding(
     model: Model, traces: Traces, usable: Flags, missed: Ints, residual: Floats
 ) -> Flags:
-    used = set(model.methods_below(*model.roots))
-    misses = traces.take(missed).with_methods(name for name in traces.methods if name in used)
-    columns = [traces.total, *(traces.quality[row] for row in traces.rows_of(misses.methods))]
-    halves = np.array([half_units(column)[missed] for column in columns])
-    plain = all(task.qaf in PLAIN_QAFS for task in model.tasks.values())
-    halves[1:] *= misses.ran & (plain | (misses.quality != 0))  # some QAFs jump at 0
-
-    below, above = _reach(model, misses, halves)
-    near = (below <= misses.total) & (misses.total <= above)
-    if not near.any():
-        return near
-    rows = int(usable.sum())
-    unit, width = halves[:, near].max(axis=0), (above - below)[near] / 2
-    if _looks_like_rounding(residual[near], unit, width, len(missed), rows):
-        return near
-    spread = np.abs(traces.total[usable] - np.median(traces.total[usable])).mean()
-    halves[(halves == 0.5) | (halves > _FINE * spread)] = 0
-    below, above = _reach(model, misses, halves)
-    return (below <= misses.total) & (misses.total <= above)
+    rounding = _Rounding(model, traces)
+    step = len(missed) // _SAMPLE + 1
+    if not rounding.explains(missed[::step], residual[::step], usable.sum() / step):
+        totals = traces.total[usable]
+        rounding.coarsest = _FINE * np.abs(totals - np.median(totals)).mean()
+    near = np.abs(residual) <= rounding.most(missed)
+    for batch in np.array_split(np.flatnonzero(near), near.sum() // _BATCH + 1):
+        near[batch] = rounding.reach(missed[batch])[0]
+    return near
 
 
-def _reach(model: Model, traces: Traces, halves: Floats) -> tuple[Floats, Floats]:
-    """Return the least and greatest totals that could have been logged with these qualities."""
+class _Rounding:
+    """What the rounding of the logged values can do to a model's total."""
 
-    def moved(sign: float) -> Floats:
+    def __init__(self, model: Model, traces: Traces) -> None:
+        self.model, self.traces, used = model, traces, set(model.methods_below(*model.roots))
+        self.names = [name for name in traces.methods if name in used]
+        self.columns = [traces.total, *(traces.quality[row] for row in traces.rows_of(self.names))]
+        self.precisions = [Precision.of(column) for column in self.columns]
+        self.coarsest: float | None = None  # if set, whole numbers and coarser values are exact
+
+    def explains(self, missed: Ints, residual: Floats, rows: float) -> bool:
+        """Rounding is common and errs both ways, with a variance of a third of a half unit squared."""
+        near, unit, width = self.reach(missed)
+        if near.sum() < max(0.02 * rows, 0.3 * len(missed)):
+            return False
+        residual, unit, width = residual[near], unit[near], width[near]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            squares = np.nansum((residual / width) * (residual / unit))
+        variance = 3 * squares / (rows - len(missed) + len(residual))
+        return bool(0.2 <= (residual > 0).mean() <= 0.8 and variance <= 1.5)
+
+    def most(self, episodes: Ints) -> Floats:
+        """Return a quick bound on the error: in a tree, each value counts at most once."""
+        links = Counter(child for task in self.model.tasks.values() for child in task.subtasks)
+        shared = max((links + Counter(self.model.roots)).values()) > 1
+        bound = np.full(len(episodes), np.inf if shared else 0.0)
+        for column, halves in zip(self.columns, self._halves(episodes), strict=True):
+            bound += 1.01 * halves + 2 * _ARITHMETIC * np.abs(column[episodes])
+        return bound
+
+    def reach(self, episodes: Ints) -> tuple[Flags, Floats, Floats]:
+        """Return whether rounding can give each total, the largest half unit, and all it can do."""
+        traces = self.traces.take(episodes).with_methods(self.names)
+        halves = np.array(list(self._halves(episodes)))
+        plain = all(task.qaf in PLAIN_QAFS for task in self.model.tasks.values())
+        halves[1:] *= traces.ran & (plain | (traces.quality != 0))  # some QAFs jump at 0
         slack = halves[1:] + _ARITHMETIC * np.abs(traces.quality)
-        shifted = dataclasses.replace(traces, quality=traces.quality + sign * slack)
-        return evaluate(model, shifted) + sign * np.array(halves[0])
+        below, above = (
+            evaluate(self.model, dataclasses.replace(traces, quality=traces.quality + sign * slack))
+            + sign * halves[0]
+            for sign in (-1, 1)
+        )
+        near = (below <= traces.total) & (traces.total <= above)
+        return near, halves.max(axis=0), (above - below) / 2
 
-    return moved(-1.0), moved(1.0)
-
-
-def _looks_like_rounding(near: Floats, unit: Floats, width: Floats, misses: int, rows: int) -> bool:
-    """Rounding is common, errs both ways, and has a variance of a third of each half unit squared."""
-    common = len(near) >= max(0.02 * rows, 0.3 * misses)
-    two_sided = 0.2 <= (near > 0).mean() <= 0.8
-    with np.errstate(invalid="ignore", divide="ignore"):
-        variance = np.nansum((near / width) * (near / unit)) * 3 / (rows - misses + len(near))
-    return bool(common and two_sided and variance <= 1.5)
+    def _halves(self, episodes: Ints) -> Iterator[Floats]:
+        for column, precision in zip(self.columns, self.precisions, strict=True):
+            halves = precision.half_units(column[episodes])
+            if self.coarsest is not None:
+                halves[(halves == 0.5) | (halves > self.coarsest)] = 0
+            yield halves

@@ -59,6 +59,8 @@ def spliced(function: Function) -> Function:
 def _cache(dispatcher: Any) -> None:
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in every process
         dispatcher.enable_caching()
+        # A full disk costs only the cache.
+        dispatcher._cache._guard_against_spurious_io_errors = lambda: contextlib.suppress(OSError)
         # numba watches a kernel's own file alone, and would miss a change to one that it imports.
         index, module = dispatcher._cache._cache_file, dispatcher.py_func.__globals__
         imported = {

@@ -36,7 +36,6 @@ def test_two_first_runs_at_once_then_a_warm_one(check, start_cli, cli_process, t
     assert set(outputs) == {warm.out}
 
 
-@pytest.mark.xfail(reason="numba's failure to save a kernel ends the command")
 def test_a_cache_that_cannot_be_saved(check, cli_process, tmp_path):
     ran = cli_process(
         *check,
