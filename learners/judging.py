@@ -112,7 +112,8 @@ def _misfit_pattern(model: Model, traces: Traces, predicted: Floats, misfit: Fla
     # A wrong total that happens to equal the right one is no misfit: allow for common totals.
     _, which, counts = np.unique(predicted, return_inverse=True, return_counts=True)
     exposure = 1 - (counts[which] - 1) / len(predicted)
-    misfits, best, tests = np.flatnonzero(misfit), (0.0, "", None, 0, 0), 0
+    misfits, tests = np.flatnonzero(misfit), 0
+    best: tuple[float, str, str | None, int, int] = 0.0, "", None, 0, 0
     for phrase, node, members in _groups(model, traces):
         tests += 1
         hits, expected = int(members[misfits].sum()), exposure @ members / exposure.sum()
@@ -134,7 +135,9 @@ def _misfit_pattern(model: Model, traces: Traces, predicted: Floats, misfit: Fla
 def _has_spare_methods(model: Model, traces: Traces) -> bool:
     """Say whether a missing branch could be made of columns that the structure leaves out."""
     used = set(model.methods_below(*model.roots))
-    spare = (row for name, row in zip(traces.methods, traces.quality, strict=True) if name not in used)
+    spare = (
+        row for name, row in zip(traces.methods, traces.quality, strict=True) if name not in used
+    )
     return any(np.nan_to_num(row).any() for row in spare)
 
 
@@ -142,7 +145,11 @@ def _one_sidedness(totals: Floats, predicted: Floats) -> str:
     """A missing branch errs to one side. So does a code for failure, but with one value."""
     above = float((totals > predicted).mean())
     share, commonest = max(above, 1 - above), np.unique(totals, return_counts=True)[1].max()
-    if share < 0.9 or len(totals) * _divergence(share, 0.5) < np.log(40) or 2 * commonest > len(totals):
+    if (
+        share < 0.9
+        or len(totals) * _divergence(share, 0.5) < np.log(40)
+        or 2 * commonest > len(totals)
+    ):
         return ""
     side, qaf = ("above", "max") if above > 0.5 else ("below", "min")
     return f"{share:.0%} of the misfits are {side} its total, as if a {qaf} lacked a branch"
@@ -175,14 +182,14 @@ def _residual_pattern(
         return float(correlation * np.sqrt(len(error))) * (correlation > _LEAST_CORRELATION)
 
     predicted = traces.total / size - residual
-    found = [
+    found: list[tuple[float, str, str | None]] = [
         (strength(predicted, centred), "the size of the total", None),
         (strength((predicted - predicted.mean()) ** 2, centred), "the size of the total", None),
     ]
     for name, column in zip(traces.methods, np.nan_to_num(traces.quality), strict=True):
         found.append((strength(column, centred), quote(name), None))
     for phrase, node, members in _groups(model, traces):
-        found.append((strength(members * 1.0, centred), f"whether {phrase}", node))
+        found.append((strength(members.astype(np.float64), centred), f"whether {phrase}", node))
     batch = next(deciding_batches(model, traces))
     for node, quality, decides in zip(batch.nodes, batch.quality, batch.decides, strict=True):
         found.append((strength(quality[decides], centred[batch.episodes][decides]), "{}", node))

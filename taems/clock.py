@@ -15,14 +15,15 @@ class Clock:
     def __init__(self, limit: float, whole: "Clock | None" = None) -> None:
         self.limit, self._whole = limit, whole
         self.interrupted = False
-        self._started = time.monotonic()
+        self._started = whole.seconds if whole else time.monotonic()
         self._held: float | None = None
 
     @property
     def seconds(self) -> float:
         """The time since the search began."""
+        now = self._whole.seconds if self._whole else time.monotonic()
         held = self._held
-        return time.monotonic() - self._started if held is None else held
+        return now - self._started if held is None else held
 
     def part(self, share: float) -> "Clock":
         """Return a clock for a share of the time that is left; it also expires with this one."""

@@ -90,7 +90,7 @@ class _Rounding:
         self.coarsest: float | None = None  # if set, whole numbers and coarser values are exact
 
     def explains(self, missed: Ints, residual: Floats, rows: float) -> bool:
-        """Rounding is common and errs both ways, with a variance of a third of a half unit squared."""
+        """Rounding is common, errs both ways, and has a third of a squared half unit's variance."""
         near, unit, width = self.reach(missed)
         if near.sum() < max(0.02 * rows, 0.3 * len(missed)):
             return False

@@ -46,10 +46,10 @@ class Precision(NamedTuple):
     def half_units(self, values: Floats) -> Floats:
         """Return how far rounding may have moved each of these values of the column."""
         size = _sizes(values)
-        half = np.maximum(self.absolute, self.relative * size)
+        half: Floats = np.maximum(self.absolute, self.relative * size)
         if self.digits is None:
             return half
-        return np.maximum(half, 5 * 10.0 ** (np.floor(np.log10(size + 1e-300)) - self.digits))
+        return half.clip(min=5 * np.power(10.0, np.floor(np.log10(size + 1e-300)) - self.digits))
 
 
 def half_units(column: Floats) -> Floats:

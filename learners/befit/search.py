@@ -21,7 +21,7 @@ from taems.expression import from_expression
 from taems.fit import measure_fit
 from taems.traces.data import Traces
 
-__all__ = ["DEFAULT_MEMORY_LIMIT", "BefitResult", "all_trees", "befit", "warm_up"]
+__all__ = ["DEFAULT_MEMORY_LIMIT", "BefitResult", "all_trees", "befit"]
 
 _PATIENCE = 8  # steps for each method, after which more rows help more than more steps
 
@@ -92,16 +92,6 @@ def all_trees(traces: Traces, clock: Clock) -> Iterator[str]:
         yield from _Search(traces, Limits(clock), None).trees()
     except CutShortError:
         raise TimeoutError("the time ran out before every tree was found") from None
-
-
-def warm_up() -> None:
-    """Compile or load the kernels, so that a clock started afterwards does not count that."""
-    quality = np.array([[1.0, 4.0], [2.0, 3.0]])
-    total, labels = quality.sum(axis=0), np.arange(2)
-    traces = Traces(
-        methods=("a", "b"), quality=quality, total=total, ran=quality > 0, labels=labels
-    )
-    befit(traces, Clock(np.inf))
 
 
 class _Search:

@@ -4,8 +4,8 @@ import numpy as np
 
 from learners.search.budget import Budget
 from learners.search.losses import robust_rule
-from learners.search.polishing import polish, sweep
-from learners.search.relaxing import P, Relaxation
+from learners.search.polishing import heated_sweep, polish
+from learners.search.relaxing import relax
 from learners.search.tree import Tree
 
 _STAGES = 3  # each adds the rows that the stage before it got wrong
@@ -14,14 +14,13 @@ _MISFITS_PER_COLUMN = 10
 
 def boost(tree: Tree, tolerance: float, budget: Budget, rng: np.random.Generator) -> None:
     """Change the tree, for better or worse, to suit its misfit rows."""
-    soft, rows = rng.random() < P.get("bs", 0.35), np.zeros(0, np.int64)
+    soft, rows = rng.random() < 0.35, np.zeros(0, np.int64)
     for stage in range(_STAGES):
         wrong = np.abs(tree.misses()) > tolerance
         if not wrong.any():
             return
-        added = rng.permutation(np.flatnonzero(wrong))[
-            : _MISFITS_PER_COLUMN * tree.columns // (1 + stage)
-        ]
+        most = _MISFITS_PER_COLUMN * tree.columns // (1 + stage)
+        added = rng.permutation(np.flatnonzero(wrong))[:most]
         if stage == 0:
             rows = rng.permutation(np.flatnonzero(~wrong))[: max(200, 3 * len(added) // 2)]
             added = np.tile(added, max(1, len(rows) // 2 // len(added)))
@@ -31,21 +30,13 @@ def boost(tree: Tree, tolerance: float, budget: Budget, rng: np.random.Generator
             _anneal(sample, tolerance, budget, rng)
         else:
             if stage == 0:
-                Relaxation(sample, from_tree=rng.random() < 0.75).improve(sample, budget, rng)
+                relax(sample, budget, rng, afresh=tree.columns < 100 and rng.random() < 0.25)
             polish(sample, tolerance, budget, rng)
         tree.restore(sample.outline())
 
 
 def _anneal(tree: Tree, tolerance: float, budget: Budget, rng: np.random.Generator) -> None:
-    """Let pieces wander, so that a branch can form before it is of any use."""
-    heat = tree.rows / rng.choice([60, 200, 600])
+    heat = tree.rows / float(rng.choice([60, 200, 600]))
     for cooling in (1.0, 0.3, 0.1):
-        rule = robust_rule(tree.misses(), tolerance, sharp=False)._replace(
-            cost=0.0,
-            margin=5.0,
-            lead=10.0,
-            first_rows=128,
-            heat=float(heat * cooling),
-            salt=int(rng.integers(1 << 60)),
-        )
-        sweep(tree, rule, budget, rng)
+        rule = robust_rule(tree.misses(), tolerance, sharp=False)
+        heated_sweep(tree, rule.scale, heat * cooling / rule.weight, budget, rng)

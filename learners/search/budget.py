@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from taems.clock import Clock
 from taems.workers import Workers
@@ -40,3 +40,7 @@ class Budget:
         if self.workers is None or self.workers.count == 1 or len(items) == 1:
             return [run(None, item) for item in items]
         return list(self.workers.map(run, None, items))
+
+    def add_up(self, function: Callable[[Item], Sequence[Any]], items: Sequence[Item]) -> list[Any]:
+        """Return the sum over the items of each thing that `function` returns."""
+        return [sum(parts[1:], parts[0]) for parts in zip(*self.map(function, items), strict=True)]

@@ -10,16 +10,19 @@ from learners.search.budget import Budget
 from learners.search.losses import counting_rule, description_length, robust_rule, strict_rule
 from learners.search.polishing import polish, regrow, sweep
 from learners.search.problem import Problem
-from learners.search.relaxing import P, Relaxation
+from learners.search.relaxing import relax
+from learners.search.rivals import plant_rival, strip
 from learners.search.sectors import rebuild_sectors
+from learners.search.sites import rank_sites
 from learners.search.sums import plant_best_sum
 from learners.search.tree import Outline, Tree
 from taems.arrays import Singles
 
-_SMALL = 24  # columns; a forest is quicker than a network here, and as good
+SMALL = 24  # columns; a forest is quicker than a network here, and as good
 _WAYS_IF_SMALL = ("forest", "greedy", "sum", "network", "forest")
 _WAYS = ("network", "network", "sum", "network", "greedy")
-_FEW_MISFITS = 0.3
+_FEW_MISFITS, _MOST_MISFITS = 0.3, 0.5  # shares of the rows, for boosting and for rivals
+_GOOD_STEP, _SETBACK, _WRECKED = 0.8, 1.2, 4.0  # factors of the roughness
 
 
 class Candidate(NamedTuple):
@@ -44,6 +47,7 @@ class Climb:
         self.problem, self.budget, self.rng, self.watch = problem, budget, rng, watch
         self.tree, self.tolerance = problem.new_tree(), problem.tolerance
         self.rounds = self.idle_rounds = 0
+        self.soft_error = np.inf
         self.best = self._measure()
 
     @property
@@ -58,7 +62,7 @@ class Climb:
         """Make a first tree. Successive turns use different ways, as each has its weak spots."""
         tree, rng = self.tree, self.rng
         columns, target = self.problem.columns, self.problem.target
-        ways = _WAYS_IF_SMALL if tree.columns <= _SMALL else _WAYS
+        ways = _WAYS_IF_SMALL if tree.columns <= SMALL else _WAYS
         way = ways[turn % len(ways)]
         shown = np.arange(tree.columns)
         if turn % 2 and (hidden := _stand_ins(columns, target, rng)):
@@ -72,7 +76,7 @@ class Climb:
             elif way == "greedy":  # correlated columns mislead neither this nor the sum
                 tree.root = int(np.argmin([np.abs(columns[c] - target).mean() for c in shown]))
             else:
-                Relaxation(tree).improve(tree, self.budget, rng)
+                relax(tree, self.budget, rng, afresh=True)
             polish(tree, self.tolerance, self.budget, rng)
         finally:
             if tree is not self.tree and tree.root >= 0:
@@ -82,7 +86,7 @@ class Climb:
 
     def run(self, patience: int) -> None:
         """Repair until every row is exact, or so many rounds in a row have brought nothing."""
-        self.idle_rounds = 0
+        self.idle_rounds, patience = 0, patience + self.tree.columns // 80
         while not self.solved and self.idle_rounds < patience:
             self.rounds, self.idle_rounds = self.rounds + 1, self.idle_rounds + 1
             self._round()
@@ -107,7 +111,8 @@ class Climb:
             before = self.best
             sweep(self.tree, strict_rule(self.tree.misses(), self.problem), self.budget, self.rng)
             self.record()
-            idle = 0 if self.best.length < before.length - 1 else idle + 1
+            shorter = self.best.size < before.size or is_progress(self.best, before, self.tree.rows)
+            idle = 0 if shorter else idle + 1
         self.tree.restore(self.best.outline)
 
     def record(self) -> None:
@@ -124,16 +129,34 @@ class Climb:
         length = description_length(
             misses, size, outline.task_count(self.tree.columns), self.problem
         )
-        share = float((np.abs(misses) <= self.tolerance).mean())
-        return Candidate(outline, length, share, size)
+        return Candidate(outline, length, 1 - self.tree.misfit_share(self.tolerance), size)
 
     def _round(self) -> None:
+        """Try the repairs in turn, the cheapest first, until one makes a real difference."""
+        tree = self.tree
+        for repair in (self._add_rival, self._rebuild_sectors, self._shake):
+            outline, before = tree.outline(), tree.roughness()
+            repair()
+            if self.solved or tree.roughness() < _GOOD_STEP * before:
+                return
+            if tree.roughness() > _SETBACK * before:
+                tree.restore(outline)
+
+    def _add_rival(self) -> None:
+        if self.tree.misfit_share(self.tolerance) > _MOST_MISFITS:
+            return
+        strip(self.tree, self.tolerance, self.rng)
+        self.record()
+        cycles = 3 + min(self.idle_rounds, 10)
+        for site in rank_sites(self.tree, self.tolerance, self.rng)[:2]:
+            if plant_rival(self.tree, site, self.tolerance, self.budget, self.rng, cycles):
+                self._polish()
+                return
+
+    def _rebuild_sectors(self) -> None:
         tree, sharp = self.tree, self.rounds % 2 == 0
         before = tree.roughness()
-        for soft, count in (
-            (False, 2 + int(tree.columns * P.get("cnt", 0.1))),
-            (True, int(tree.columns * P.get("qcnt", 0.01))),
-        ):
+        for soft, count in ((False, 2 + tree.columns // 10), (True, tree.columns // 100)):
             if count and not tree.is_exact(self.tolerance):
                 rule = robust_rule(tree.misses(), self.tolerance, sharp=sharp)
                 rebuild_sectors(
@@ -141,24 +164,22 @@ class Climb:
                 )
         if tree.roughness() != before:
             self._polish(sharp=sharp)
-        if self.solved or tree.roughness() < P.get("again", 0.8) * before:
-            return
-        outline, before = tree.outline(), tree.roughness()
-        if (np.abs(tree.misses()) > self.tolerance).mean() < _FEW_MISFITS:
-            boost(tree, self.tolerance, self.budget, self.rng)
-        elif tree.columns <= _SMALL:
-            return
-        else:
-            self._relax()
-        self._polish()
-        if tree.roughness() > P.get("acc", 1.2) * before:
-            tree.restore(outline)
 
-    def _relax(self) -> None:
-        try:
-            Relaxation(self.tree, from_tree=True).improve(self.tree, self.budget, self.rng)
-        finally:
-            self.record()
+    def _shake(self) -> None:
+        """Change the whole tree at once: to suit its misfits if they are few, or else softly."""
+        tree, before = self.tree, self.tree.roughness()
+        if self.tree.misfit_share(self.tolerance) < min(_FEW_MISFITS, 15 / tree.columns):
+            boost(tree, self.tolerance, self.budget, self.rng)
+            if tree.roughness() < _WRECKED * before:
+                self._polish()
+        elif tree.columns > SMALL:
+            try:
+                error = relax(tree, self.budget, self.rng, afresh=False)
+            finally:
+                self.record()
+            if error < _GOOD_STEP * self.soft_error:  # progress that the tree may not show yet
+                self.soft_error, self.idle_rounds = error, 0
+            self._polish()
 
     def _polish(self, *, sharp: bool = False) -> None:
         try:

@@ -4,14 +4,11 @@ A link is `(centre, constant, slope, curve)`, and maps `centre + d` to
 `constant + slope * d + curve * d * d`.
 """
 
-import numpy as np
-
-from taems.arrays import Floats, Singles
+from taems.arrays import ZERO, Floats, Singles, single
 from taems.kernels import kernel
 
 CENTRE, CONSTANT, SLOPE, CURVE = range(4)
 MOMENTS = 7  # the centre; then the sums of d, d^2, d^3, d^4, d * t and d^2 * t for a target t
-ZERO = np.float32(0)
 Sums = tuple[float, float, float, float, float, float]
 
 
@@ -30,7 +27,7 @@ def with_row(sums: Sums, offset: float, wanted: float) -> Sums:
 
 @kernel(inner=True, fastmath=True)
 def add_moments(values: Singles, wanted: Singles, moments: Floats) -> None:
-    centre, sums = np.float32(moments[0]), (ZERO, ZERO, ZERO, ZERO, ZERO, ZERO)
+    centre, sums = single(moments[0]), (ZERO, ZERO, ZERO, ZERO, ZERO, ZERO)
     for row in range(len(values)):
         sums = with_row(sums, values[row] - centre, wanted[row])
     for place in range(len(sums)):
@@ -64,14 +61,14 @@ def regress(moments: Floats, totals: Floats, rows: int, link: Floats) -> float:
     link[CONSTANT] = mean_wanted - slope * mean - curve * mean_square
     spread = totals[1] - totals[0] * mean_wanted
     error: float = max(spread - along * along / linear - curve * across, 0.0)
-    return error + 1e-5 * totals[1] + 1e-12
+    return error + 1e-5 * float(totals[1]) + 1e-12
 
 
 @kernel(inner=True, fastmath=True)
 def add_link(link: Floats, sign: float, values: Singles, result: Singles) -> None:
     """Add the link of `values` to `result`, or with a negative sign, take it away."""
-    centre, constant = np.float32(link[CENTRE]), np.float32(sign * link[CONSTANT])
-    slope, curve = np.float32(sign * link[SLOPE]), np.float32(sign * link[CURVE])
+    centre, constant = single(link[CENTRE]), single(sign * link[CONSTANT])
+    slope, curve = single(sign * link[SLOPE]), single(sign * link[CURVE])
     for row in range(len(result)):
         offset = values[row] - centre
         result[row] += constant + offset * (slope + curve * offset)

@@ -16,6 +16,7 @@ from taems.arrays import Ints
 
 _LARGE = 200  # nodes; from here on, threads propose moves and the clock is read within a sweep
 _ROUND, _SHARE = 16, 4  # pieces proposed from one state, and by one piece of work
+_FAR, _ROWS_PER_COLUMN = 0.3, 20  # with more misfits than that share, a sample shows the way
 _MOST_FOCUSED = 256  # misfit rows
 
 
@@ -47,9 +48,17 @@ def sweep(tree: Tree, rule: Rule, budget: Budget, rng: np.random.Generator) -> i
     return moves
 
 
-def race(tree: Tree, rule: Rule, pieces: Ints, *, move: bool) -> Ints:
-    """Return each piece's better place, or `STAY`."""
-    places = np.full(len(pieces), ANYWHERE)
+def heated_sweep(
+    tree: Tree, scale: float, heat: float, budget: Budget, rng: np.random.Generator
+) -> None:
+    """Let pieces wander, so that a branch can form before it is of any use."""
+    rule = Rule(0.3 * heat, 3 * heat, scale, first_rows=128, lead=3 * heat + 3)
+    sweep(tree, rule._replace(heat=heat, salt=int(rng.integers(1 << 60))), budget, rng)
+
+
+def race(tree: Tree, rule: Rule, pieces: Ints, *, move: bool, places: Ints | None = None) -> Ints:
+    """Return each piece's better place, or `STAY`. By default it may go anywhere."""
+    places = np.full(len(pieces), ANYWHERE) if places is None else places
     visit(tree.grove, rule, bench_for(tree), pieces, places, move)
     return places
 
@@ -72,7 +81,15 @@ def polish(
     tree: Tree, tolerance: float, budget: Budget, rng: np.random.Generator, *, sharp: bool = False
 ) -> None:
     """Sweep a single tree until that stops paying."""
-    before = np.inf
+    before, enough = np.inf, max(1000, _ROWS_PER_COLUMN * tree.columns)
+    if tree.rows > 1.5 * enough and tree.misfit_share(tolerance) > _FAR:
+        sample = tree.on_rows(rng.choice(tree.rows, enough, replace=False))
+        try:
+            polish(sample, tolerance, budget, rng, sharp=sharp)
+        finally:
+            tree.restore(sample.outline())
+        if tree.misfit_share(tolerance) > _FAR:
+            return
     while True:
         misses = np.abs(tree.misses())
         badness = float(np.sqrt(misses).mean())
@@ -88,7 +105,7 @@ def polish(
 def regrow(tree: Tree, budget: Budget, rng: np.random.Generator) -> None:
     """Grow a forest from the loose columns of a new tree, and make its largest tree the one."""
     tree.root = -1
-    for join_cost in (5.0, 0.0, -3.0)[rng.integers(2) :] + (-10.0,):
+    for join_cost in (5.0, 0.0, -3.0, -10.0)[rng.integers(2) :]:
         if refit(tree.grove, bench_for(tree).sums[0, 0]) < 1e-4 * tree.rows:
             break
         sweep(tree, Rule(join_cost, 2.0, first_rows=128), budget, rng)

@@ -66,7 +66,7 @@ class Problem:
         def fold(qaf: str, children: tuple[str, ...]) -> int:
             top = nodes[children[0]]
             for child in children[1:]:
-                tasks.append((QAFS.index(qaf), top, nodes[child]))  # type: ignore[arg-type]
+                tasks.append((QAFS.index(qaf), top, nodes[child]))
                 top = len(self.names) + len(tasks) - 1
             return top
 

@@ -1,55 +1,93 @@
 """Improving a tree by way of a soft network."""
 
-import os
-
 import numpy as np
 
 from learners.search.budget import Budget
-from learners.search.soft.conversion import harden, soften
+from learners.search.losses import robust_rule
+from learners.search.polishing import sweep
+from learners.search.soft.conversion import Pieces, harden, sketch, soften
 from learners.search.soft.growth import grow
 from learners.search.soft.network import Network
-from learners.search.soft.passes import Rows
+from learners.search.soft.passes import Rows, residuals
 from learners.search.state import SHIFT
 from learners.search.tree import Tree
 
-P = eval(os.environ.get("P", "{}"))
-
 _WILD = 10.0  # spreads of the target; least squares would follow values further out
+_DONE = 4e-3  # a mean squared error that sweeps take the rest of the way
+_HOPELESS = 0.9
+_SKETCH_ROWS = 25  # per column
+_HEAVY_TAILS = 0.36  # a typical miss squared, over the mean square; 0.46 for normal noise
 
 
-class Relaxation:
-    """A network over a tree's columns and rows, either flat or in the tree's image."""
+def relax(tree: Tree, budget: Budget, rng: np.random.Generator, *, afresh: bool) -> float:
+    """Rebuild a tree from a network, even if time runs out; return the network's error.
 
-    def __init__(self, tree: Tree, *, from_tree: bool = False, reach: float = 1e6) -> None:
+    The network starts flat, or in the tree's image.
+    """
+    relaxation = _Relaxation(tree, budget, rng, afresh)
+    try:
+        relaxation.alternate()
+        relaxation.discount_misfits()
+    finally:
+        harden(relaxation.best, tree, relaxation.variance)
+    return relaxation.error
+
+
+class _Relaxation:
+    def __init__(self, tree: Tree, budget: Budget, rng: np.random.Generator, afresh: bool) -> None:
         target = -tree.grove.frame[SHIFT]
-        mean = float(np.median(target))
-        target = np.clip(target, mean - _WILD, mean + _WILD)
-        columns = np.clip(
-            tree.values[: tree.columns], -abs(mean) - 10 * _WILD, abs(mean) + 10 * _WILD
-        )
-        means = columns.mean(axis=1)
-        columns -= means[:, None]
-        self.rows, self.error = Rows(columns, target, reach), np.inf
+        middle = float(np.median(target))
+        target, reach = np.clip(target, middle - _WILD, middle + _WILD), abs(middle) + 10 * _WILD
+        columns = np.clip(tree.values[: tree.columns], -reach, reach)
+        self.means = columns.mean(axis=1)
+        columns -= self.means[:, None]
         self.variance = np.vecdot(columns, columns) / len(target)
-        if from_tree:
-            self.network = soften(tree, means, 0.01 + min(1.0, float(tree.misses().std())) / 2)
+        self.rows, few = Rows.of(columns, target), max(1000, _SKETCH_ROWS * tree.columns)
+        self.sample = columns[:, :few].copy(), target[:few]
+        self.budget, self.rng, self.error = budget, rng, np.inf
+        if afresh:
+            self.best = Network.flat(tree.columns, float(target.mean()))
         else:
-            self.network = Network.flat(tree.columns, float(target.mean()))
+            self.best = soften(tree, Pieces.of_columns(self.means))
 
-    def improve(self, tree: Tree, budget: Budget, rng: np.random.Generator) -> None:
-        """Grow the network while that pays, and rebuild the tree from it even if time runs out."""
-        errors: list[float] = []
-        patience = 2 + tree.columns // P.get("pat", 60)
-        try:
-            for self.network, self.error in grow(self.network, self.rows, budget, rng):
-                errors.append(self.error)
-                # Progress is slow while most is unexplained, and quickens as contexts emerge.
-                wanted = P.get("slow", 0.2) * max(0.05, 1 - self.error) ** 4
-                stalled = (
-                    len(errors) > patience and self.error > (1 - wanted) * errors[-1 - patience]
-                )
-                if stalled or self.error < P.get("done", 2e-3):
-                    break
-        finally:
-            self.its = len(errors)
-            harden(self.network, tree, self.variance)
+    def alternate(self) -> None:
+        """Grow the network, and let sweeps make the moves that it cannot, while that pays."""
+        network, idle = self._grow(self.best), 0
+        patience = min(1 + self.best.columns // 100, 3)
+        while idle < patience and 2 * _DONE < self.error < _HOPELESS:
+            before = self.error
+            network = self._grow(self._rearranged(network))
+            idle = 0 if self.error < 0.85 * before else idle + 1
+
+    def _grow(self, start: Network) -> Network:
+        errors, patience = list[float](), 2 + start.columns // 90
+        for network, error in grow(start, self.rows, self.budget, self.rng):
+            if error < self.error:
+                self.best, self.error = network, error
+            errors.append(error)
+            # Progress is slow while most is unexplained, and quickens as contexts emerge.
+            wanted = 0.2 * max(0.05, 1 - error) ** 4
+            stalled = len(errors) > patience and error > (1 - wanted) * errors[-1 - patience]
+            if stalled or error < _DONE:
+                break
+        return network
+
+    def _rearranged(self, network: Network) -> Network:
+        tree, pieces = sketch(network, self.means, self.variance, *self.sample)
+        for _ in range(2):
+            rule = robust_rule(tree.misses(), 1e-5, sharp=False)._replace(cost=1.0, first_rows=128)
+            sweep(tree, rule, self.budget, self.rng)
+        return soften(tree, pieces)
+
+    def discount_misfits(self) -> None:
+        """Where a few rows hold most of the error, trust them less, so that the rest can settle."""
+        before = np.inf
+        while True:
+            misses = residuals(self.best, self.rows)
+            typical = float(np.sqrt(np.abs(misses)).mean() ** 2)
+            if not 0.02 < typical < min(0.93 * before, np.sqrt(_HEAVY_TAILS * (misses**2).mean())):
+                return
+            trust = self.rows.trust / np.hypot(1, misses / np.float32(2 * typical))
+            steps = grow(self.best, self.rows._replace(trust=trust), self.budget, self.rng)
+            for _, (network, _) in zip(range(4), steps, strict=False):
+                self.best, before = network, typical

@@ -9,7 +9,6 @@ import numpy as np
 
 from learners.search.links import (
     MOMENTS,
-    ZERO,
     add_link,
     add_moments,
     add_totals,
@@ -28,12 +27,12 @@ from learners.search.shape import (
     sibling,
 )
 from learners.search.state import BLOCK, HIGH, LOW, OPEN, SHIFT, Bench, Grove, Rule
-from taems.arrays import Floats, Singles
+from taems.arrays import ZERO, Floats, Singles, single
 from taems.kernels import kernel, spliced
 from taems.rules import MAX, MIN, SUM, combine
 
-_ONE = np.float32(1)
-_BITS_OF_ONE = int(_ONE.view(np.int32))
+_ONE = single(1)
+_BITS_OF_ONE = int(np.float32(1).view(np.int32))
 NATS_PER_BIT_STEP = float(np.log(2) / 2**23)
 
 Context = tuple[Singles, Singles, Singles]
@@ -55,7 +54,7 @@ def _top(qaf: int, site: Singles, piece: Singles, context: Context, row: int) ->
 def _add_place_moments(
     qaf: int, site: Singles, piece: Singles, context: Context, wanted: Singles, moments: Floats
 ) -> None:
-    centre, sums = np.float32(moments[0]), (ZERO, ZERO, ZERO, ZERO, ZERO, ZERO)
+    centre, sums = single(moments[0]), (ZERO, ZERO, ZERO, ZERO, ZERO, ZERO)
     for row in range(len(site)):
         sums = with_row(sums, _top(qaf, site, piece, context, row) - centre, wanted[row])
     for place in range(len(sums)):
@@ -65,13 +64,13 @@ def _add_place_moments(
 @kernel(inner=True, fastmath=True)
 def _place_loss(qaf: int, site: Singles, piece: Singles, context: Context, rule: Rule) -> float:
     """Return the rule's loss. A float's bits are a straight-line logarithm, and cost nothing."""
-    sharpness, ceiling = np.float32(rule.scale**-2), np.float32(rule.cap**2)
-    slack, total = np.float32(rule.slack**2), ZERO
+    sharpness, ceiling = single(rule.scale**-2), single(rule.cap**2)
+    slack, total = single(rule.slack**2), ZERO
     for row in range(len(site)):
         miss = _top(qaf, site, piece, context, row)
         excess = _clip(miss * miss - slack, ZERO, ceiling)
         bits = np.float32(_ONE + sharpness * excess).view(np.int32)
-        total += np.float32(np.int32(bits - _BITS_OF_ONE))
+        total += single(np.int32(bits - _BITS_OF_ONE))
     return total * NATS_PER_BIT_STEP * rule.weight
 
 

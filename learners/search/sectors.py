@@ -10,10 +10,10 @@ import numpy as np
 from learners.search.budget import Budget
 from learners.search.losses import loss
 from learners.search.polishing import polish, regrow
-from learners.search.relaxing import P, Relaxation
+from learners.search.relaxing import relax
 from learners.search.shape import LEFT, PARENT, QAF, RIGHT, SIZE, root_of
 from learners.search.state import HIGH, LOW, SHIFT, Rule
-from learners.search.tree import Outline, Tree, misses_in, open_frame
+from learners.search.tree import Outline, Tree, can_matter, misses_in, open_frame
 from taems.arrays import Floats, Ints, Singles
 from taems.rules import SUM
 
@@ -48,9 +48,7 @@ def rebuild_sectors(
 
     def attempt(seed: int) -> Rebuilt | None:
         own = np.random.default_rng(seed) if together > 1 else rng
-        width = int(
-            own.integers(*P.get("qw", (16, 32))) if soft else own.integers(*P.get("w", (7, 16)))
-        )
+        width = int(own.integers(16, 32) if soft else own.integers(7, 16))
         sector = choose_sector(tree, scores, width, own)
         return rebuild(tree, sector, tolerance, soft, budget.alone(), own)
 
@@ -114,7 +112,7 @@ def choose_sector(tree: Tree, scores: Floats, width: int, rng: np.random.Generat
     for task in tree.above(opened[0]):
         same = shape[QAF][task] == shape[QAF][opened[0]]
         small = shape[SIZE][opened[0]] < width / 2
-        if len(opened) >= width - 2 or not (same or small or rng.random() < P.get("up", 0.65)):
+        if len(opened) >= width - 2 or not (same or small or rng.random() < 0.65):
             break
         opened.insert(0, task)
     pieces = [c for t in opened for c in (shape[LEFT][t], shape[RIGHT][t]) if c not in opened]
@@ -143,9 +141,7 @@ def rebuild(
     top = sector.tasks[0] if sector.tasks else tree.root
     frame = tree.frame_of(top)
     misses = misses_in(frame, tree.values[top])
-    telling, bounding = _choose_rows(
-        frame, misses, tolerance, 200 + P.get("rows", 40) * len(sector.pieces), rng
-    )
+    telling, bounding = _choose_rows(frame, misses, tolerance, 200 + 40 * len(sector.pieces), rng)
     if len(telling) < 4:
         return None
     pieces = sector.pieces + _likely_loose(tree, telling, misses[telling], rng)
@@ -154,7 +150,7 @@ def rebuild(
     target = -frame[SHIFT].take(telling)
     seedling = Tree(columns[:, : len(telling)], open_frame(target), sizes)
     if soft:
-        Relaxation(seedling).improve(seedling, budget, rng)
+        relax(seedling, budget, rng, afresh=True)
     else:
         regrow(seedling, budget, rng)
     order = rng.permutation(len(rows))
@@ -172,9 +168,8 @@ def _choose_rows(
     """Return rows that say what the sector's value must be, and rows that only bound it."""
     low, high = frame[LOW], frame[HIGH]
     wrong = np.abs(misses) > tolerance
-    reachable = (low < tolerance) & (high > -tolerance)
     telling = ((low < -tolerance) & (high > tolerance)) | ((low < misses) & (misses < high))
-    telling |= reachable & wrong
+    telling |= can_matter(frame, tolerance) & wrong
 
     def some(rows: Ints, most: int) -> Ints:
         return rows if len(rows) <= most else rows[rng.choice(len(rows), most, replace=False)]
@@ -210,14 +205,5 @@ def adopt(tree: Tree, rebuilt: Rebuilt, rule: Rule) -> bool:
     before = loss(misses_in(frame, tree.values[top]), shape[SIZE, top], rule)
     if loss(misses_in(frame, trial.values[trial.root]), trial.size, rule) > before + 0.5:
         return False
-    path, size = tree.above(top), shape[SIZE, top]
-    side = LEFT if path and shape[LEFT, path[0]] == top else RIGHT
-    tree.dissolve(tasks)
-    top = tree.build(rebuilt.outline, pieces)
-    if path:
-        shape[side, path[0]], shape[PARENT, top] = top, path[0]
-        shape[SIZE, path] += shape[SIZE, top] - size
-        tree.recompute(path)
-    else:
-        tree.root = top
+    tree.replace(top, tasks, rebuilt.outline, pieces)
     return True

@@ -1,14 +1,13 @@
-"""The search from traces to an expression: sample, climb, verify on every row, and know when to stop."""
+"""From traces to an expression: sample, climb, verify on every row, and know when to stop."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from learners.judging import Judgement, judge
 from learners.search.budget import Budget, OutOfTimeError
-from learners.search.climb import Candidate, Climb, is_progress
+from learners.search.climb import SMALL, Candidate, Climb, is_progress
 from learners.search.problem import Problem
 from learners.search.restarts import PATIENCE, restarts
 from learners.search.tree import Outline
@@ -23,6 +22,7 @@ from taems.workers import Workers
 _ROWS_PER_COLUMN = 130
 _LEAST_ROWS = 4_000
 _ROWS_PER_METHOD, _FEW_ROWS = 12, 1_000  # below both, an exact tree may well be a wrong one
+_JUDGED_ROWS = 6_000  # are enough to tell noise from a tree that is still far off
 _SECOND_OPINIONS = 6
 _RARE = 0.05  # misfits beyond this share are common enough in the sample already
 
@@ -60,6 +60,8 @@ def find_structure(
 
     `settle` is shown the first tree that is good but not exact, and may end the search there.
     """
+    from threadpoolctl import threadpool_limits  # importing it sets an environment variable
+
     # The matrix library's own threads would ignore `jobs`, and may add up in another order.
     with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
         search = _Search(traces, clock, workers, seed, progress)
@@ -105,17 +107,19 @@ class _Search:
             best = self.climb.best
             if best.outline != judged:
                 model = from_expression(self.expression)
-                fit = measure_fit(model, self.traces)
+                far = best.share < 0.5 and len(self.traces) > _JUDGED_ROWS
+                traces = self.traces.take(self.episodes[:_JUDGED_ROWS]) if far else self.traces
+                fit = measure_fit(model, traces)
                 if fit.share == 1 and fit.rows:
                     return
-                if self._bring_in(fit):
+                if not far and self._bring_in(fit):
                     self._carry_on(PATIENCE)
                     judged, idle = None, 0
                     continue
                 if settle and settle(model):
                     return
                 settle = None
-                judged, patience = best.outline, self._patience(judge(model, self.traces, fit), fit)
+                judged, patience = best.outline, self._patience(judge(model, traces, fit), fit)
             if idle >= patience or self.climb.solved:
                 return
             turn += 1
@@ -123,7 +127,7 @@ class _Search:
             idle = 0 if is_progress(self.climb.best, best, self.climb.tree.rows) else idle + rounds
 
     def compare_exact_trees(self) -> tuple[str, ...]:
-        """Few rows leave many exact trees, some far apart: look for a simpler one, and keep rivals."""
+        """Few rows leave many exact trees, some far apart: seek a simpler one, and keep rivals."""
         climb = self.climb
         if not climb.solved or climb.tree.rows >= min(
             _ROWS_PER_METHOD * climb.best.size, _FEW_ROWS
@@ -140,12 +144,13 @@ class _Search:
 
     def _patience(self, judgement: Judgement, fit: Fit) -> int:
         """Return how many fruitless rounds it takes to believe this judgement."""
-        columns = len(self.traces.methods)
-        if judgement.pattern and fit.share > 0.5:  # a branch that seldom matters is hard to find
-            return 20 + 3 * columns
+        small = len(self.traces.methods) <= SMALL
+        if fit.share > 0.5 and (judgement.pattern or judgement.status == "no_fit"):
+            # The more rows a missing branch wins, the more there is to learn from, and to gain.
+            return min(int((30 if small else 6) + 5_000 * (1 - fit.share)), 150)
         if judgement.status != "no_fit":
-            return 20 if fit.share > 0.98 or columns <= 24 else 8
-        hopeless = self.climb.tree.roughness() > 0.75 and columns > 24
+            return 20 if small else 8
+        hopeless = self.climb.tree.roughness() > 0.75 and not small
         return 5 if hopeless else 40
 
     def _carry_on(self, patience: int) -> int:
@@ -172,7 +177,7 @@ class _Search:
         return episodes[self.rng.choice(len(episodes), min(most, len(episodes)), replace=False)]
 
     def _bring_in(self, fit: Fit) -> bool:
-        """Add misfit rows from outside the sample, if the sample does not already stand for them."""
+        """Add misfit rows from outside the sample, unless the sample already stands for them."""
         outside = fit.usable & ~fit.matches
         inside = int(outside[self.episodes].sum())
         outside[self.episodes] = False

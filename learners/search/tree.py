@@ -1,5 +1,6 @@
 """One tree over the columns of a problem, with its values kept up to date."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from learners.search.shape import (
     unjoined,
 )
 from learners.search.state import HIGH, LOW, OPEN, SHIFT, Grove
-from taems.arrays import Ints, Singles
+from taems.arrays import Flags, Ints, Singles
 from taems.rules import MAX, SUM
 
 
@@ -66,6 +67,23 @@ def misses_in(frame: Singles, values: Singles) -> Singles:
     return misses
 
 
+def can_matter(frame: Singles, tolerance: float) -> Flags:
+    """Return the rows on which a node's value can make the tree exact, and can spoil that."""
+    low, high = frame[LOW], frame[HIGH]
+    rows: Flags = (low < tolerance) & (high > -tolerance) & (low < high)
+    return rows
+
+
+def narrowed(frame: Singles, qaf: int, other: Singles) -> Singles:
+    """Return the frame of a node, from that of its parent, which joins it to `other`."""
+    inner = frame.copy()
+    if qaf == SUM:
+        inner[SHIFT] += other
+    else:
+        inner[LOW if qaf == MAX else HIGH] = misses_in(frame, other)
+    return inner
+
+
 class Tree:
     """A grove as the Python side of the search handles it."""
 
@@ -100,6 +118,9 @@ class Tree:
     def is_exact(self, tolerance: float) -> bool:
         return bool(np.abs(self.misses()).max() <= tolerance)
 
+    def misfit_share(self, tolerance: float) -> float:
+        return float((np.abs(self.misses()) > tolerance).mean())
+
     def roughness(self) -> float:
         """Return the mean root of the misses, which both exact rows and near misses lower."""
         return float(np.sqrt(np.abs(self.misses())).mean())
@@ -124,13 +145,10 @@ class Tree:
 
     def frame_of(self, node: int) -> Singles:
         """Return the frame that the rest of the tree makes for a node."""
-        frame, path = self.grove.frame.copy(), [node, *self.above(node)][::-1]
-        for task, child in zip(path, path[1:], strict=False):
+        frame, path = self.grove.frame, [node, *self.above(node)][::-1]
+        for task, child in itertools.pairwise(path):
             other = self.values[self.shape[LEFT, task] + self.shape[RIGHT, task] - child]
-            if self.shape[QAF, task] == SUM:
-                frame[SHIFT] += other
-            else:
-                frame[LOW if self.shape[QAF, task] == MAX else HIGH] = misses_in(frame, other)
+            frame = narrowed(frame, self.shape[QAF, task], other)
         return frame
 
     def loose(self) -> list[int]:
@@ -164,6 +182,20 @@ class Tree:
         for qaf, left, right in outline.tasks:
             nodes.append(self.join(qaf, nodes[left], nodes[right]))
         return nodes[outline.root]
+
+    def replace(self, top: int, tasks: Sequence[int], outline: Outline, pieces: list[int]) -> None:
+        """Remove a node's topmost tasks, and put an outline over these pieces in its place."""
+        shape, path, size = self.shape, self.above(top), self.shape[SIZE, top]
+        side = LEFT if path and shape[LEFT, path[0]] == top else RIGHT
+        shape[PARENT, top] = ROOT
+        self.dissolve(tasks)
+        top = self.build(outline, pieces)
+        if path:
+            shape[side, path[0]], shape[PARENT, top] = top, path[0]
+            shape[SIZE, path] += shape[SIZE, top] - size
+            self.recompute(path)
+        else:
+            self.root = top
 
     def outline(self) -> Outline:
         return outline_of(self.shape, self.root)

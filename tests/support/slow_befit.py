@@ -1,5 +1,6 @@
-"""Slow, obvious versions of BEFIT's parts. A tree is a name or `(qaf, left, right)`."""
+"""Slow, obvious versions of BEFIT's parts. A tree is a name or `(qaf, part, part, ...)`."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -25,14 +26,14 @@ def table(columns, total):
 def value(tree, columns):
     if isinstance(tree, str):
         return columns[tree]
-    return OPERATIONS[tree[0]](value(tree[1], columns), value(tree[2], columns))
+    return functools.reduce(OPERATIONS[tree[0]], (value(part, columns) for part in tree[1:]))
 
 
 def canonical(tree):
     def parts(branch):
         if isinstance(branch, str) or branch[0] != tree[0]:
             return [canonical(branch)]
-        return parts(branch[1]) + parts(branch[2])
+        return [text for part in branch[1:] for text in parts(part)]
 
     return tree if isinstance(tree, str) else f"{tree[0]}({','.join(sorted(parts(tree)))})"
 

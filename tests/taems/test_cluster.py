@@ -6,6 +6,7 @@ import pytest
 
 pytest.importorskip("distributed")
 
+from learners.learning import learn
 from simulator.simulation import simulate
 from taems.errors import TaemsError
 from taems.workers import open_workers
@@ -16,6 +17,7 @@ from tests.support.loopback_cluster import (
     double_slowly,
     refuse,
 )
+from tests.support.table_cases import Case
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +40,15 @@ def test_the_file_equals_that_of_a_local_run(cluster, cli, tmp_path, name):
     remote = cli(*command, name, "--cluster", cluster.address).json
     assert (tmp_path / name).read_bytes() == (tmp_path / f"local-{name}").read_bytes()
     assert remote["quality_interval"] == local["quality_interval"]
+
+
+def test_learning_gives_the_answer_of_a_local_run(cluster):
+    traces = Case.random("discrete", 12, seed=0, unrelated=3).traces(500, noise=0.05)
+    local, remote = learn(traces), learn(traces, cluster=cluster.address)
+    assert (remote.status, remote.stopped) == ("approximate", "finished")
+    assert remote.expression == local.expression
+    ran = cluster.client.run(lambda: "learners.search.restarts" in sys.modules)
+    assert any(ran.values())
 
 
 def test_a_client_is_used_and_left_open(cluster):

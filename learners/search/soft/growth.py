@@ -8,33 +8,40 @@ from learners.search.budget import Budget
 from learners.search.soft.fitting import fit
 from learners.search.soft.network import GONE, Network, sides
 from learners.search.soft.passes import Rows
+from learners.search.soft.profile import Profile, profile
 from learners.search.soft.splits import Split, find_splits
 from learners.search.soft.survey import Survey, survey
 from taems.arrays import Ints
 
 _LEAST_MOVE = 6.0  # gains
-_LEAST_BEND = 8.0
+_LEAST_BEND = 15.0
+_PROFILE_BLOCKS = 4
 _MOST_BLUR = 4.0  # in spreads of the gap: beyond this a choice is only an average
-_SETBACK = 1.03  # edits may raise the error by this factor, as the next fit often repays it
+_SETBACK = 1.03  # edits may raise the error by this factor, as later fits often repay it
 
 
 def grow(
     network: Network, rows: Rows, budget: Budget, rng: np.random.Generator
 ) -> Iterator[tuple[Network, float]]:
     """Yield ever better networks with their mean squared errors, until no edit is left to try."""
-    network, error = fit(network, rows, budget, 2)
-    daring, found = 1.0, None
+    network, error = fit(network, rows, budget)
+    daring, known, first = 1.0, None, rows.first(_PROFILE_BLOCKS)
     while True:
         yield network, error
-        found = found or survey(network, max(error, 1e-9), rows, budget)
-        editor = _Editor(network.copy(), found, daring, rng)
+        if known is None:
+            moments = profile(network, first)
+            # Terms that always count are seldom misplaced, and take turns.
+            movers = (moments.level < 0.9) | (rng.random(len(network.slot)) < 0.35)
+            found = survey(network, moments, np.flatnonzero(movers), max(error, 1e-9), rows, budget)
+            known = moments, found
+        editor = _Editor(network.copy(), *known, daring, rng)
         edits = editor.edit()
-        trial, reached = fit(editor.network, rows, budget, 2)
+        trial, reached = fit(editor.network, rows, budget)
         if not edits and reached > 0.9 * error:
             yield trial, reached
             return
         if reached < _SETBACK * error:
-            network, error, daring, found = trial, reached, min(1.0, 2 * daring), None
+            network, error, daring, known = trial, reached, min(1.0, 2 * daring), None
         else:  # the edits were each judged alone, and clashed
             daring /= 2
 
@@ -43,33 +50,41 @@ class _Editor:
     """Makes the edits that a survey recommends, each with the probability `daring`."""
 
     def __init__(
-        self, network: Network, found: Survey, daring: float, rng: np.random.Generator
+        self,
+        network: Network,
+        moments: Profile,
+        found: Survey,
+        daring: float,
+        rng: np.random.Generator,
     ) -> None:
-        self.network, self.found, self.profile = network, found, found.profile
-        self.dares = lambda: rng.random() < daring
+        self.network, self.found, self.profile = network, found, moments
+        self.daring, self.rng = daring, rng
         self.touched = np.zeros(len(network.slot), np.bool_)
 
     def edit(self) -> int:
         """Return how many terms were affected."""
         best = self.found.gain.max(axis=0)
-        for term in np.argsort(-best)[: (best > _LEAST_MOVE).sum()].tolist():
-            if self.dares():
-                self._move(term)
+        for mover in np.argsort(-best)[: (best > _LEAST_MOVE).sum()].tolist():
+            if self._dares():
+                self._move(mover)
         for choice in self._idle_choices():
             self._dissolve(choice)
-        ready = (~self.touched & (self.network.weight > 0)).tolist()
-        for slot, members in enumerate(self.found.members):
-            if len(terms := [term for term in members if ready[term]]) > 1:
-                self._split_slot(slot, np.array(terms))
+        for group in self.found.groups:
+            if len(terms := group[~self.touched[group]]) > 1:
+                self._split_slot(terms)
         self.network.tidy()
         return int(self.touched.sum())
 
-    def _move(self, term: int) -> None:
-        network, gains, mean = self.network, self.found.gain[:, term], self.profile.mean[term]
+    def _dares(self) -> bool:
+        return self.rng.random() < self.daring
+
+    def _move(self, mover: int) -> None:
+        network, term, gains = self.network, self.found.movers[mover], self.found.gain[:, mover]
+        mean = self.profile.mean[term]
         for slot in np.argsort(-gains)[:6].tolist():
             if gains[slot] > _LEAST_MOVE and not network.is_inside(slot, term):
                 network.bias[network.slot[term]] += network.weight[term] * mean
-                network.slot[term], network.weight[term] = slot, self.found.weight[slot, term]
+                network.slot[term], network.weight[term] = slot, self.found.weight[slot, mover]
                 network.bias[slot] -= network.weight[term] * mean
                 self.touched[term] = True
                 return
@@ -82,7 +97,7 @@ class _Editor:
         )
         faint = np.flatnonzero(bend < _LEAST_BEND).tolist()
         idle = ~filled[1::2] | ~filled[2::2] | (network.blur > _MOST_BLUR * profile.gap)
-        idle[[choice for choice in faint if self.dares()]] = True
+        idle[[choice for choice in faint if self._dares()]] = True
         choices: list[int] = np.flatnonzero(idle).tolist()
         return choices
 
@@ -99,24 +114,19 @@ class _Editor:
             self.touched |= inside
         network.slot[term], self.touched[term] = GONE, True
 
-    def _split_slot(self, slot: int, terms: Ints) -> None:
-        level = self.found.level[terms]
-        if level.min() > 0.75:  # terms that always count have no rival here
-            return
-        spread = np.sqrt(self.profile.local_variance[terms], dtype=np.float64)
-        bends = self.found.products[terms][:, terms] / (spread * spread[:, None])
+    def _split_slot(self, terms: Ints) -> None:
+        slot, spread = self.network.slot[terms[0]], np.sqrt(self.profile.local_variance[terms])
+        bends = self.found.products[terms[:, None], terms] / (spread * spread[:, None])
         sizes = self.network.weight[terms] * spread + 1e-12
-        for split in find_splits(bends / self.found.noise[slot], sizes):
-            if self.dares():
-                self._split(
-                    slot, split._replace(first=terms[split.first], second=terms[split.second])
-                )
+        for split in find_splits(terms, bends / self.found.noise[slot], sizes):
+            if self._dares():
+                self._split(slot, split)
 
     def _split(self, slot: int, split: Split) -> None:
         """Put two groups under a choice that has their present slopes and the observed bend."""
         network, found, groups = self.network, self.found, (split.first, split.second)
         energies = [network.weight[g] ** 2 * self.profile.local_variance[g] + 1e-24 for g in groups]
-        a, b = (e @ found.level[g] / e.sum() for e, g in zip(energies, groups, strict=True))
+        a, b = (e @ self.profile.level[g] / e.sum() for e, g in zip(energies, groups, strict=True))
         gap = 2 * np.sqrt(energies[0].sum() + energies[1].sum())
         curve = split.strength * found.noise[slot] / (np.sqrt(2) * found.exposure[slot] * gap**2)
         blur = np.sqrt(max((4 * curve) ** -2 - 2 * gap**2, 0.1 * gap**2))

@@ -1,141 +1,190 @@
 """A network's values and derivatives, a block of rows at a time."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from learners.search.soft.network import TOP, Network
-from taems.arrays import Ints, Singles
-from taems.kernels import kernel
+from taems.arrays import ZERO, Floats, Ints, Singles, aligned, single
+from taems.kernels import kernel, spliced
 
-BLOCK = 512
-PART = 8 * BLOCK  # the rows of one piece of parallel work
-_HALF = np.float32(0.5)
+WIDTH = 256  # the rows of a block, so that a large network's values stay in the cache
+_PART = 16  # the blocks of one piece of parallel work
+_HALF = single(0.5)
 
 
 class Rows(NamedTuple):
-    """What a network is fitted to. The columns are centred."""
+    """What a network is fitted to, block by block. The columns are centred."""
 
     columns: Singles
     target: Singles
-    reach: float = 1e6  # a row that misses by more than this counts for less
+    trust: Singles  # multiplies a row's residual; 0 for the rows that fill up the last block
+    size: int
+
+    @classmethod
+    def of(cls, columns: Singles, target: Singles) -> "Rows":
+        order = np.arange(-(-len(target) // WIDTH) * WIDTH).reshape(-1, WIDTH)
+        blocks = aligned((len(order), len(columns), WIDTH))
+        for block, rows in zip(blocks, order, strict=True):
+            columns.take(rows, axis=1, mode="wrap", out=block)
+        trust = (order < len(target)).astype(np.float32)
+        return cls(blocks, target.take(order, mode="wrap"), trust, len(target))
+
+    def first(self, blocks: int) -> "Rows":
+        """Return the first blocks as one."""
+        columns, target, trust = (
+            np.concatenate(array[:blocks], axis=-1)[None]
+            for array in (self.columns, self.target, self.trust)
+        )
+        return Rows(columns, target, trust, min(self.size, blocks * WIDTH))
 
     @property
-    def parts(self) -> range:
-        return range(0, len(self.target), PART)
+    def parts(self) -> list[range]:
+        blocks = range(len(self.target))
+        return [blocks[start : start + _PART] for start in blocks[::_PART]]
 
 
-class Parameters(NamedTuple):
+class Pass(NamedTuple):
+    """A network in single precision, and room for its values on one block."""
+
     slot: Ints
     weight: Singles
     bias: Singles
     sign: Singles
     blur: Singles
-
-
-class Block(NamedTuple):
-    """Arrays with a column per row of the table."""
-
-    terms: Singles
     slots: Singles
     gates: Singles  # per slot: the top's derivative by it, times the row's trust
-    by_blur: Singles  # likewise per choice
-    trust: Singles
+    choices: Singles
+    by_blur: Singles  # like a gate, per choice
     residual: Singles  # times the row's trust
+    spare: Singles
+
+    @classmethod
+    def of(cls, network: Network, rows: Rows) -> "Pass":
+        slots, choices = len(network.bias), network.choices
+        room = aligned((2 * (slots + choices + 1), rows.target.shape[1]))
+        return cls(
+            network.slot,
+            network.weight.astype(np.float32),
+            network.bias.astype(np.float32),
+            network.sign.astype(np.float32),
+            network.blur.astype(np.float32),
+            room[:slots],
+            room[slots : 2 * slots],
+            room[2 * slots : 2 * slots + choices],
+            room[2 * slots + choices : -2],
+            room[-2],
+            room[-1],
+        )
 
 
-def parameters(network: Network) -> Parameters:
-    arrays = (network.weight, network.bias, network.sign, network.blur)
-    return Parameters(network.slot, *(array.astype(np.float32) for array in arrays))
+@spliced
+def term_values(state: Pass, rows: Rows, block: int, term: int) -> Singles:
+    columns = rows.columns.shape[1]
+    values: Singles = rows.columns[block, term] if term < columns else state.choices[term - columns]
+    return values
 
 
-def blocks(values: Parameters, rows: Rows, part: int) -> Iterator[Block]:
-    """Yield the blocks of one part. Each reuses the arrays of the one before."""
-    stop, block = min(part + PART, len(rows.target)), None
-    heights = (len(values.slot), len(values.bias), len(values.bias), len(values.sign))
-    for start in range(part, stop, BLOCK):
-        width = min(BLOCK, stop - start)
-        if block is None or width < BLOCK:
-            shapes = [*((height, width) for height in heights), (width,), (width,)]
-            block = Block(*(np.empty(shape, np.float32) for shape in shapes))
-        _propagate(values, rows, start, block)
-        yield block
+def residuals(network: Network, rows: Rows) -> Singles:
+    """Return what the network leaves of the target, block by block."""
+    state, result = Pass.of(network, rows), rows.target.copy()
+    for block, left in enumerate(result):
+        propagate(state, rows, block)
+        left -= state.slots[TOP]
+    return result
 
 
 @kernel(inline=True, fastmath=True)
-def _choose(a: float, b: float, sign: float, blur: float) -> float:
+def choose(a: float, b: float, sign: float, blur: float) -> float:
     value: float = _HALF * (a + b + sign * (np.sqrt((a - b) * (a - b) + blur * blur) - blur))
     return value
 
 
+@kernel(inline=True, fastmath=True)
+def dot(a: Singles, b: Singles) -> float:
+    total = ZERO
+    for row in range(len(a)):
+        total += a[row] * b[row]
+    return total
+
+
 @kernel(fastmath=True)
-def _propagate(values: Parameters, rows: Rows, start: int, block: Block) -> None:
-    columns, width = len(rows.columns), len(block.trust)
-    for slot in range(len(values.bias)):
-        total, bias = block.slots[slot], values.bias[slot]
+def propagate(state: Pass, rows: Rows, block: int) -> None:
+    """Compute a block's values from the bottom up, and then its gates from the top down."""
+    _, columns, width = rows.columns.shape
+    for slot in range(len(state.bias)):
+        total, bias = state.slots[slot], state.bias[slot]
         for row in range(width):
             total[row] = bias
-    for term in range(len(values.slot)):
-        value, total, weight = (
-            block.terms[term],
-            block.slots[values.slot[term]],
-            values.weight[term],
-        )
-        if term < columns:
-            column = rows.columns[term, start:]
-            for row in range(width):
-                value[row] = column[row]
-        else:
-            choice = term - columns
-            a, b = block.slots[1 + 2 * choice], block.slots[2 + 2 * choice]
-            sign, blur = values.sign[choice], values.blur[choice]
-            for row in range(width):
-                value[row] = _choose(a[row], b[row], sign, blur)
-        for row in range(width):
+    for term in range(columns):
+        value, weight = rows.columns[block, term], state.weight[term]
+        total = state.slots[state.slot[term]]
+        for row in range(width if weight else 0):
             total[row] += weight * value[row]
-    target, top, gate = rows.target[start:], block.slots[TOP], block.gates[TOP]
-    sharpness, one = np.float32(1 / rows.reach**2), np.float32(1)
+    for choice in range(len(state.sign)):
+        a, b = state.slots[1 + 2 * choice], state.slots[2 + 2 * choice]
+        value, total = state.choices[choice], state.slots[state.slot[columns + choice]]
+        sign, blur = state.sign[choice], state.blur[choice]
+        for row in range(width):
+            value[row] = choose(a[row], b[row], sign, blur)
+        for row in range(width):
+            total[row] += value[row]
+    target, trust = rows.target[block], rows.trust[block]
+    top, gate = state.slots[TOP], state.gates[TOP]
     for row in range(width):
-        miss = target[row] - top[row]
-        gate[row] = block.trust[row] = one / np.sqrt(one + sharpness * miss * miss)
-        block.residual[row] = miss * gate[row]
-    for choice in range(len(values.sign) - 1, -1, -1):
-        _pass_back(values, block, choice, block.gates[values.slot[columns + choice]])
+        gate[row] = trust[row]
+        state.residual[row] = (target[row] - top[row]) * trust[row]
+    for choice in range(len(state.sign) - 1, -1, -1):
+        _pass_back(state, choice, state.gates[state.slot[columns + choice]])
 
 
-@kernel(inner=True, fastmath=True)
-def _pass_back(values: Parameters, block: Block, choice: int, gate: Singles) -> None:
-    a, b = block.slots[1 + 2 * choice], block.slots[2 + 2 * choice]
-    to_a, to_b = block.gates[1 + 2 * choice], block.gates[2 + 2 * choice]
-    sign, blur, by_blur = _HALF * values.sign[choice], values.blur[choice], block.by_blur[choice]
+@kernel(inline=True, fastmath=True)
+def _pass_back(state: Pass, choice: int, gate: Singles) -> None:
+    a, b = state.slots[1 + 2 * choice], state.slots[2 + 2 * choice]
+    to_a, to_b = state.gates[1 + 2 * choice], state.gates[2 + 2 * choice]
+    sign, blur, by_blur = _HALF * state.sign[choice], state.blur[choice], state.by_blur[choice]
     for row in range(len(gate)):
-        gap = a[row] - b[row]
-        steepness = sign * gate[row] / np.sqrt(gap * gap + blur * blur)
-        to_a[row] = _HALF * gate[row] + steepness * gap
-        to_b[row] = gate[row] - to_a[row]
-        by_blur[row] = steepness * blur - sign * gate[row]
+        gap, above = a[row] - b[row], gate[row]
+        steepness = sign * above / np.sqrt(gap * gap + blur * blur)
+        to_a[row] = _HALF * above + steepness * gap
+        to_b[row] = _HALF * above - steepness * gap
+        by_blur[row] = steepness * blur - sign * above
 
 
 @kernel(fastmath=True)
-def residuals_without(values: Parameters, block: Block, means: Singles, result: Singles) -> None:
-    """Set each term's row of `result` to the residual that is left if the term is held constant."""
-    columns = len(values.slot) - len(values.sign)
-    for term in range(len(values.slot)):
-        change, value = result[term], block.terms[term]
-        weight, mean, slot = values.weight[term], means[term], values.slot[term]
-        for row in range(len(change)):
-            change[row] = weight * (mean - value[row])
-        while slot != TOP:
-            choice = (slot - 1) // 2
-            own, other = block.slots[slot], block.slots[slot + 1 if slot % 2 else slot - 1]
-            sign, blur, was = (
-                values.sign[choice],
-                values.blur[choice],
-                block.terms[columns + choice],
-            )
-            for row in range(len(change)):
-                change[row] = _choose(own[row] + change[row], other[row], sign, blur) - was[row]
-            slot = values.slot[columns + choice]
-        for row in range(len(change)):
-            change[row] = block.residual[row] - block.trust[row] * change[row]
+def differentiate(
+    state: Pass, rows: Rows, blocks: Ints, parameters: Ints, sums: Floats, jacobian: Singles
+) -> float:
+    """Add up each parameter's gradient and squared derivative, and return the squared error.
+
+    The parameters are the column weights, the top's bias, each choice's offset, and each choice's
+    blur. The derivatives are kept if `jacobian` has room for them.
+    """
+    _, columns, width = rows.columns.shape
+    choices, error = len(state.sign), 0.0
+    for block in blocks:
+        propagate(state, rows, block)
+        error += dot(state.residual, state.residual)
+        start = (block - blocks[0]) * width
+        for place in range(len(parameters)):
+            parameter, offset = parameters[place], parameters[place] - columns
+            slope = jacobian[place, start : start + width] if len(jacobian) else state.spare
+            if parameter < columns:
+                gate, column = state.gates[state.slot[parameter]], rows.columns[block, parameter]
+                for row in range(width):
+                    slope[row] = gate[row] * column[row]
+            elif 0 < offset <= choices:
+                to_a, to_b = state.gates[2 * offset - 1], state.gates[2 * offset]
+                for row in range(width):
+                    slope[row] = to_a[row] - to_b[row]
+            else:
+                source = state.by_blur[offset - choices - 1] if offset else state.gates[TOP]
+                for row in range(width):
+                    slope[row] = source[row]
+            along = square = ZERO
+            for row in range(width):
+                along += slope[row] * state.residual[row]
+                square += slope[row] * slope[row]
+            sums[0, place] += along
+            sums[1, place] += square
+    return error

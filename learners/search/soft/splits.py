@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taems.arrays import Flags, Floats, Ints
+from taems.arrays import Floats, Ints
+from taems.kernels import kernel
 
 _LEAST_PAIR = 2.0  # z-scores
-_LEAST_SPLIT = 3.2
+_LEAST_SPLIT = 3.6
 _LEAST_GROWTH = 3.0  # of the squared z-score, for each further term
+_ROOT_2 = 2**0.5
 
 
 class Split(NamedTuple):
@@ -24,50 +26,81 @@ class Split(NamedTuple):
     strength: float  # the z-score of the bend
 
 
-def find_splits(bends: Floats, sizes: Floats) -> Iterator[Split]:
+def find_splits(terms: Ints, bends: Floats, sizes: Floats) -> Iterator[Split]:
     """Yield disjoint splits. `bends` holds z-scores; `sizes` is each term's spread in the slot."""
-    own, energy = bends.diagonal(), sizes**2
-    pairs = bends - np.diag(own)
-    along = (own * energy)[:, None] + own * energy - 2 * pairs * sizes * sizes[:, None]
-    along /= np.sqrt(2) * (energy[:, None] + energy)
-    # Terms that are added before a choice bend together too, but the same way as each alone.
-    seeds = np.where(along * pairs < 0, np.minimum(np.abs(pairs), np.abs(along)), 0)
-    free = np.ones(len(sizes), np.bool_)
-    for _ in range(len(sizes)):
-        a, b = divmod(int(seeds.argmax()), len(sizes))
-        if not seeds[a, b] >= _LEAST_PAIR:
-            return
-        sign = float(np.sign(along[a, b]))
-        direction, score = _grow(pairs, sign, sizes, free, a, b)
-        taken = np.flatnonzero(direction)
-        if score < _LEAST_SPLIT**2 + (len(taken) - 1) * np.log(len(sizes)):
-            seeds[a, b] = seeds[b, a] = 0
+    seeds, left, (direction, pull) = np.empty_like(bends), sizes.copy(), np.empty((2, len(sizes)))
+    _seed(bends, sizes, seeds)
+    while bend := _next_split(bends, seeds, left, direction, pull):
+        yield Split(terms[direction > 0], terms[direction < 0], np.sign(bend), abs(bend))
+
+
+@kernel()
+def _seed(bends: Floats, sizes: Floats, seeds: Floats) -> None:
+    """Score each pair as the start of a split, with the sign of its bend."""
+    for a in range(len(sizes)):
+        for b in range(len(sizes)):
+            x, y = sizes[a], sizes[b]
+            along = bends[a, a] * x * x + bends[b, b] * y * y - 2 * bends[a, b] * x * y
+            along /= _ROOT_2 * (x * x + y * y)
+            # Terms added up before a choice bend together too, but the same way as each alone.
+            opposed = a < b and along * bends[a, b] < 0
+            seeds[a, b] = np.copysign(min(abs(along), abs(bends[a, b])), along) * opposed
+
+
+@kernel()
+def _next_split(
+    bends: Floats, seeds: Floats, left: Floats, direction: Floats, pull: Floats
+) -> float:
+    """Set `direction` to `A - B`, take its terms out of `left`, and return its bend; or else 0."""
+    count = len(left)
+    for _ in range(count):
+        first, second, best = 0, 0, _LEAST_PAIR
+        for a in range(count):
+            for b in range(a + 1, count if left[a] else 0):
+                if abs(seeds[a, b]) > best and left[b]:
+                    first, second, best = a, b, abs(seeds[a, b])
+        if first == second:
+            break
+        sign, seeds[first, second] = np.copysign(1.0, seeds[first, second]), 0
+        if _grow(bends, sign, left, first, second, direction, pull) < _LEAST_SPLIT**2:
             continue
-        free[taken], seeds[taken], seeds[:, taken] = False, 0, 0
-        inside = direction[taken]
-        bend = inside @ bends[taken][:, taken] @ inside / (inside @ inside)
-        if (strength := sign * bend / np.sqrt(2)) > 1:
-            yield Split(taken[inside > 0], taken[inside < 0], sign, strength)
+        bend = energy = 0.0
+        for a in range(count):
+            energy += direction[a] ** 2
+            left[a] *= direction[a] == 0
+            for b in range(count if direction[a] else 0):
+                bend += direction[a] * bends[a, b] * direction[b]
+        if sign * bend > _ROOT_2 * energy:
+            return bend / energy / _ROOT_2
+    return 0.0
 
 
+@kernel(inline=True)
 def _grow(
-    pairs: Floats, sign: float, sizes: Floats, free: Flags, a: int, b: int
-) -> tuple[Floats, float]:
-    """Return `A - B` as signed sizes, and the squared z-score of the pairs within it."""
-    direction, left = np.zeros(len(sizes)), sizes * free
-    direction[a], direction[b], left[a], left[b] = sizes[a], -sizes[b], 0, 0
-    pull = sign * (sizes[a] * pairs[a] - sizes[b] * pairs[b])
-    total, energy, variance = (
-        direction @ pull,
-        direction @ direction,
-        (2 * sizes[a] * sizes[b]) ** 2,
-    )
+    bends: Floats, sign: float, sizes: Floats, a: int, b: int, direction: Floats, pull: Floats
+) -> float:
+    """Add terms to a pair; return the squared z-score of all pairs, less the cost of choosing."""
+    for term in range(len(sizes)):
+        direction[term], pull[term] = (
+            0,
+            sign * (sizes[a] * bends[a, term] - sizes[b] * bends[b, term]),
+        )
+    direction[a], direction[b] = sizes[a], -sizes[b]
+    total, variance = -2 * sign * sizes[a] * sizes[b] * bends[a, b], (2 * sizes[a] * sizes[b]) ** 2
+    energy, cost = sizes[a] ** 2 + sizes[b] ** 2, np.log(len(sizes))
     while True:
-        totals, variances = total + 2 * left * np.abs(pull), variance + 4 * energy * left**2
-        scores = totals**2 / variances
-        term = scores.argmax()
-        if not scores[term] > total**2 / variance + _LEAST_GROWTH:
-            return direction, total**2 / variance
-        direction[term], left[term] = np.copysign(sizes[term], pull[term]), 0
-        total, energy, variance = totals[term], energy + sizes[term] ** 2, variances[term]
-        pull += sign * direction[term] * pairs[term]
+        chosen, best = -1, total**2 / variance + _LEAST_GROWTH
+        for term in range(len(sizes)):
+            size = sizes[term]
+            score = (total + 2 * size * abs(pull[term])) ** 2 / (variance + 4 * energy * size**2)
+            if score > best and not direction[term]:
+                chosen, best = term, score
+        if chosen < 0:
+            result: float = total**2 / variance - cost
+            return result
+        size = sizes[chosen]
+        direction[chosen] = np.copysign(size, pull[chosen])
+        total, variance = total + 2 * size * abs(pull[chosen]), variance + 4 * energy * size**2
+        energy, cost = energy + size**2, cost + np.log(len(sizes))
+        for term in range(len(sizes)):
+            pull[term] += sign * direction[chosen] * bends[chosen, term]

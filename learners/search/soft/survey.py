@@ -1,169 +1,142 @@
 """One pass over the rows that says which edits would improve a network."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from learners.search.budget import Budget
-from learners.search.soft.network import Network
-from learners.search.soft.passes import (
-    Block,
-    Parameters,
-    Rows,
-    blocks,
-    parameters,
-    residuals_without,
-)
-from taems.arrays import Flags, Floats, Ints, Singles
+from learners.search.soft.network import TOP, Network
+from learners.search.soft.passes import Pass, Rows, choose, dot, propagate, term_values
+from learners.search.soft.profile import Profile
+from taems.arrays import ZERO, Floats, Ints, Singles, aligned, single
 from taems.kernels import kernel
 
 _SMALL_SLOT = 24  # larger ones are worth a call to the matrix library
-
-
-class Profile(NamedTuple):
-    """Moments that need few rows. *Local* ones weigh each row by the term's gate there."""
-
-    mean: Singles
-    variance: Singles
-    local_mean: Singles
-    local_variance: Singles
-    line: Floats  # per choice: the best straight stand-in, as two slopes and a constant
-    bend: Floats  # per choice: the mean squared error of that
-    gap: Floats  # per choice: the spread of the difference between its sides
-    gated: Singles  # per slot and term: the mean of gate * (term - mean)
-    gated_square: Singles  # and of its square
+_SETTLED = 0.75  # a slot whose terms all count this much holds no rivals
 
 
 @dataclass
 class Survey:
     """Gains are squared z-scores, and so twice a log-likelihood."""
 
-    profile: Profile
-    members: list[list[int]]
     error: float  # mean squared
-    level: Floats  # per term: the typical weight of its columns
     exposure: Floats  # per slot: the sum of its squared gate
     noise: Floats  # per slot: the standard error of `products`, for terms of variance 1
-    products: Singles  # for two terms of one slot: the sum of residual * gate * term * term
-    weight: Floats  # per slot and term: the term's best weight there
+    groups: list[Ints]  # the terms of each slot that may hold rivals
+    products: Singles  # for two terms of a group: the sum of residual * gate * term * term
+    movers: Ints
+    weight: Floats  # per slot and mover: its best weight there
     gain: Floats  # and what moving it there would gain
 
 
-def survey(network: Network, error: float, rows: Rows, budget: Budget) -> Survey:
+def survey(
+    network: Network, profile: Profile, movers: Ints, error: float, rows: Rows, budget: Budget
+) -> Survey:
     """Survey a fitted network, whose mean squared error is given."""
-    values, members, count = parameters(network), network.members(), len(rows.target)
-    profile = _profile(network, values, rows)
-    large = [np.array(terms) for terms in members if len(terms) > _SMALL_SLOT]
-    small = np.array([len(terms) <= _SMALL_SLOT for terms in members])
+    terms, slots, groups = len(network.slot), len(network.bias), _groups(network, profile)
+    small = np.concatenate([movers[:0], *(g for g in groups if len(g) <= _SMALL_SLOT)])
+    large = [group for group in groups if len(group) > _SMALL_SLOT]
 
-    def add_up(part: int) -> list[Any]:
-        terms, slots = len(values.slot), len(values.bias)
-        by_term, by_slot = np.zeros((2, terms)), np.zeros((2, slots))
-        pull, products = np.zeros((slots, terms), np.float32), np.zeros((terms, terms), np.float32)
-        for block in blocks(values, rows, part):
-            without = np.empty_like(block.terms)
-            residuals_without(values, block, profile.mean, without)
-            _sum_terms(block, profile.mean, profile.local_mean, without, by_term)
-            pull += block.gates @ without.T
-            _sum_slots(block, values.slot, small, by_slot, products)
-            for group in large:
-                centred, gate = block.terms[group], block.gates[values.slot[group[0]]]
-                products[np.ix_(group, group)] += (centred * gate) @ centred.T
-        return [by_term, by_slot, pull, products]
+    def add_up(part: range) -> list[Any]:
+        state = Pass.of(network, rows)
+        by_mover, by_slot = np.zeros((2, len(movers))), np.zeros((2, slots))
+        pull, products = np.zeros((slots, len(movers)), np.float32), np.zeros((terms, terms), "f")
+        pulls, centred = (aligned((n, len(state.spare))) for n in (len(movers), terms))
+        within = [np.zeros((len(group), len(group)), np.float32) for group in large]
+        for block in part:
+            propagate(state, rows, block)
+            _pull_on_movers(state, rows, block, movers, profile.mean, pulls, by_mover)
+            pull += state.gates @ pulls.T
+            _sum_slots(state, by_slot)
+            _multiply(state, rows, block, small, profile.local_mean, centred, products)
+            for group, total in zip(large, within, strict=True):
+                values = centred[group]
+                total += (values * state.gates[network.slot[group[0]]]) @ values.T
+        for group, total in zip(large, within, strict=True):
+            products[np.ix_(group, group)] = total
+        return [by_mover, by_slot, pull, products]
 
-    by_term, by_slot, pull, products = map(sum, zip(*budget.map(add_up, rows.parts), strict=True))
-    exposure, squares = by_slot
-    level = _levels(network, members, profile.variance)
-    pull = pull - profile.gated * by_term[0]
+    (left, left_squares), (exposure, squares), pull, products = budget.add_up(add_up, rows.parts)
+    centred, scale = profile.centred[movers], single(1 / profile.centred.shape[1])
+    pull = pull - profile.gates @ centred.T * (scale * left)
     spread = np.maximum(
-        profile.gated_square * count, (exposure[:, None] / 2 + 5) * profile.variance
+        np.square(profile.gates) @ np.square(centred).T * (scale * rows.size),
+        (exposure[:, None] / 2 + 5) * profile.variance[movers],
     )
-    ceiling = np.where(np.arange(len(level)) < network.columns, 1, 1 / level)
-    weight = np.clip(pull / spread, 0, ceiling)
-    worth = (2 * pull - weight * spread) * weight
-    held = by_term[1] - by_term[0] ** 2 / count - error * count
-    gain = (worth - np.maximum(worth[network.slot, np.arange(len(level))], held)) / error
-    noise = np.sqrt(squares) + 1e-12
-    return Survey(profile, members, error, level, exposure, noise, products, weight, gain)
+    ceiling = np.where(movers < network.columns, 1, 1 / profile.level[movers])
+    weight = np.minimum(np.maximum(pull / spread, 0), ceiling)
+    worth, homes = (2 * pull - weight * spread) * weight, network.slot[movers]
+    held = left_squares - left**2 / rows.size - error * rows.size
+    held = np.maximum(worth[homes, np.arange(len(movers))], held)
+    gain, noise = (worth - held) / error, np.sqrt(squares) + 1e-12
+    return Survey(error, exposure, noise, groups, products, movers, weight, gain)
 
 
-def _profile(network: Network, values: Parameters, rows: Rows) -> Profile:
-    first = Rows(rows.columns, rows.target[:1024], rows.reach)
-    copies = [[array.copy() for array in block[:3]] for block in blocks(values, first, 0)]
-    terms, slots, gates = map(np.hstack, zip(*copies, strict=True))
-    columns, count = network.columns, terms.shape[1]
-    mean = terms.mean(axis=1)
-    mean[:columns] = 0
-    centred, squared_gates = terms - mean[:, None], gates * gates
-    squares = centred * centred
-    share = squared_gates + np.float32(1e-9)
-    share = (share / share.sum(axis=1)[:, None])[network.slot]
-    offset = np.vecdot(share, centred)
-    local_variance = np.maximum(np.vecdot(share, squares) - offset**2, 0) + np.float32(1e-9)
-    trio = np.stack([slots[1::2], slots[2::2], terms[columns:]], axis=1)
-    centres = np.vecdot(trio, share[columns:, None])
-    trio -= centres[:, :, None]
-    moments = ((trio * share[columns:, None]) @ trio.transpose(0, 2, 1)).astype(np.float64)
-    slopes = np.linalg.solve(moments[:, :2, :2] + 1e-6 * np.eye(2), moments[:, :2, 2:])[:, :, 0]
-    slopes = np.clip(slopes, 1e-3, 1)
-    return Profile(
-        mean=mean,
-        variance=squares.mean(axis=1) + np.float32(1e-9),
-        local_mean=mean + offset,
-        local_variance=local_variance,
-        line=np.column_stack([slopes, centres[:, 2] - np.vecdot(slopes, centres[:, :2])]),
-        bend=moments[:, 2, 2] - np.vecdot(slopes, moments[:, :2, 2]),
-        gap=np.sqrt(np.abs(moments[:, 0, 0] + moments[:, 1, 1] - 2 * moments[:, 0, 1])),
-        gated=gates @ centred.T / count,
-        gated_square=squared_gates @ squares.T / count,
-    )
-
-
-def _levels(network: Network, members: list[list[int]], variance: Singles) -> Floats:
-    energy = (network.weight**2 * variance).tolist()
-    weighted = (network.weight**3 * variance).tolist()
-    for choice in range(network.choices):
-        below = members[1 + 2 * choice] + members[2 + 2 * choice]
-        energy[network.columns + choice] = sum(energy[term] for term in below)
-        weighted[network.columns + choice] = sum(weighted[term] for term in below)
-    levels: Floats = (np.array(weighted) + 1e-15) / (np.array(energy) + 1e-12)
-    return levels
+def _groups(network: Network, profile: Profile) -> list[Ints]:
+    counted = np.flatnonzero(network.weight > 0)
+    homes = network.slot[counted]
+    doubtful = np.bincount(homes, profile.level[counted] <= _SETTLED) > 0
+    return [counted[homes == slot] for slot in np.flatnonzero(doubtful & (np.bincount(homes) > 1))]
 
 
 @kernel(fastmath=True)
-def _sum_terms(
-    block: Block, mean: Singles, local_mean: Singles, without: Singles, sums: Floats
+def _pull_on_movers(
+    state: Pass, rows: Rows, block: int, movers: Ints, means: Floats, pulls: Singles, sums: Floats
 ) -> None:
-    """Add up `without` and its square; then multiply it by the terms, and centre those locally."""
-    for term in range(len(mean)):
-        left, value, total, squares = without[term], block.terms[term], np.float32(0), np.float32(0)
-        centre, local_centre = mean[term], local_mean[term]
-        for row in range(len(left)):
-            total += left[row]
-            squares += left[row] * left[row]
-            left[row] *= value[row] - centre
-            value[row] -= local_centre
-        sums[0, term] += total
-        sums[1, term] += squares
+    """Multiply each mover by the residual that is left if it is held constant, and add that up."""
+    change, trust = state.spare, rows.trust[block]
+    for place in range(len(movers)):
+        term = movers[place]
+        value, mean = term_values(state, rows, block, term), single(means[term])
+        weight, slot = state.weight[term], state.slot[term]
+        for row in range(len(change)):
+            change[row] = weight * (mean - value[row])
+        while slot != TOP and weight > 0:
+            choice = (slot - 1) // 2
+            own, other = state.slots[slot], state.slots[slot + 1 if slot % 2 else slot - 1]
+            sign, blur, was = state.sign[choice], state.blur[choice], state.choices[choice]
+            for row in range(len(change)):
+                change[row] = choose(own[row] + change[row], other[row], sign, blur) - was[row]
+            slot = state.slot[rows.columns.shape[1] + choice]
+        pull, total, squares = pulls[place], ZERO, ZERO
+        for row in range(len(change)):
+            left = state.residual[row] - trust[row] * change[row]
+            total += left * trust[row]
+            squares += left * left
+            pull[row] = left * (value[row] - mean)
+        sums[0, place] += total
+        sums[1, place] += squares
 
 
 @kernel(fastmath=True)
-def _sum_slots(block: Block, slots: Ints, small: Flags, sums: Floats, products: Singles) -> None:
-    """Multiply the gates by the residual, adding up squares; then add up small slots' products."""
-    for slot in range(len(small)):
-        gate, before, after = block.gates[slot], np.float32(0), np.float32(0)
+def _sum_slots(state: Pass, sums: Floats) -> None:
+    """Multiply the gates by the residual, adding up their squares before and after."""
+    for slot in range(len(state.bias)):
+        gate = state.gates[slot]
+        sums[0, slot] += dot(gate, gate)
         for row in range(len(gate)):
-            before += gate[row] * gate[row]
-            gate[row] *= block.residual[row]
-            after += gate[row] * gate[row]
-        sums[0, slot] += before
-        sums[1, slot] += after
-    for term in range(len(slots)):
-        gate, value = block.gates[slots[term]], block.terms[term]
-        for other in range(len(slots) if small[slots[term]] else 0):
-            if slots[other] == slots[term]:
-                partner, total = block.terms[other], np.float32(0)
-                for row in range(len(gate)):
-                    total += gate[row] * value[row] * partner[row]
-                products[term, other] += total
+            gate[row] *= state.residual[row]
+        sums[1, slot] += dot(gate, gate)
+
+
+@kernel(fastmath=True)
+def _multiply(
+    state: Pass, rows: Rows, block: int, terms: Ints, means: Floats, centred: Singles, sums: Singles
+) -> None:
+    """Centre every term, and add up the gated products of those given, which come slot by slot."""
+    for term in range(len(centred)):
+        value, mean = term_values(state, rows, block, term), single(means[term])
+        result = centred[term]
+        for row in range(len(value)):
+            result[row] = value[row] - mean
+    for place in range(len(terms)):
+        term = terms[place]
+        gate, value = state.gates[state.slot[term]], centred[term]
+        for row in range(len(value)):
+            state.spare[row] = gate[row] * value[row]
+        for other in terms[place:]:
+            if state.slot[other] != state.slot[term]:
+                break
+            sums[term, other] += dot(state.spare, centred[other])
+            sums[other, term] = sums[term, other]

@@ -3,9 +3,8 @@ import statistics
 
 import numpy as np
 import pytest
-from numba.core import event
 
-from learners.befit.search import all_trees, befit, warm_up
+from learners.befit.search import all_trees, befit
 from simulator.simulation import simulate
 from taems.clock import Clock
 from taems.errors import TaemsError
@@ -258,12 +257,3 @@ def test_the_last_of_64_methods_counts():
 def test_nothing_to_learn_from(traces):
     with pytest.raises(TaemsError, match="at least one row and one method"):
         search(traces)
-
-
-def test_warming_up_leaves_nothing_to_compile():
-    warm_up()
-    traces = p5()
-    with event.install_recorder("numba:compile") as recorder:
-        search(traces.take(slice(None, None, 2)))
-        search(table({"a": [1]}, [1]))
-    assert not recorder.buffer
