@@ -44,12 +44,9 @@ def judge(model: Model, traces: Traces, fit: Fit, *, finished: bool = True) -> J
     traces, predicted, matches = traces.take(rows), fit.predicted[rows], fit.matches[rows]
     if fit.share > 0.5 and _informative_share(fit, traces, predicted, matches) > 0.5:
         pattern = _misfit_pattern(model, traces, predicted, ~matches)
-        spare = _has_spare_methods(model, traces)
-        if spare and not pattern:
-            pattern = _one_sidedness(traces.total[~matches], predicted[~matches])
-        many = fit.share < _LEAST_SHARE_WITH_PATTERN
-        too_few_to_tell = spare and len(fit.misfits) < _ENOUGH_MISFITS
-        doubtful = (pattern and not finished) or (many and (pattern or too_few_to_tell))
+        if not pattern and _has_spare_methods(model, traces):
+            pattern = _one_sidedness(traces.total[~matches], predicted[~matches]) or _too_few(fit)
+        doubtful = pattern and (not finished or fit.share < _LEAST_SHARE_WITH_PATTERN)
         return Judgement("no_fit" if doubtful else "exact_with_outliers", pattern=pattern)
     size = np.abs(traces.total).max()  # keeps squares of very large or small values in range
     residual = (traces.total - predicted) / size
@@ -153,6 +150,13 @@ def _one_sidedness(totals: Floats, predicted: Floats) -> str:
         return ""
     side, qaf = ("above", "max") if above > 0.5 else ("below", "min")
     return f"{share:.0%} of the misfits are {side} its total, as if a {qaf} lacked a branch"
+
+
+def _too_few(fit: Fit) -> str:
+    """In a small table, even a branch that often wins leaves too few misfits to show a pattern."""
+    if len(fit.misfits) >= _ENOUGH_MISFITS or fit.share > 0.95:
+        return ""
+    return "there are too few rows to tell wrong totals from a branch made of the unused methods"
 
 
 def _divergence(share: float, expected: float) -> float:
