@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import importlib.util
 import inspect
 import os
 import signal
@@ -89,10 +88,9 @@ def _application(names: Sequence[str]) -> typer.Typer:
     )
     app.callback(help=_keep_examples(HELP))(_general_options)
     for name in names:
-        if importlib.util.find_spec(module := f"taems_cli.commands.{name}"):
-            command = getattr(importlib.import_module(module), name)
-            text = _keep_examples(command.__doc__)
-            app.command(name, help=text, short_help=text.partition("\n\n")[0])(command)
+        command = getattr(importlib.import_module(f"taems_cli.commands.{name}"), name)
+        text = _keep_examples(command.__doc__)
+        app.command(name, help=text, short_help=text.partition("\n\n")[0])(command)
     return app
 
 

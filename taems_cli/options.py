@@ -12,6 +12,12 @@ ModelArgument = Annotated[
         show_default=False,
     ),
 ]
+LearnedTarget = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="The column of totals.  [default: the one it was learned from]"
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[
     int, typer.Option("--seed", metavar="S", min=0, help="The same seed gives the same result.")
@@ -25,7 +31,7 @@ Cluster = Annotated[
     typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
 ]
 TimeLimit = Annotated[
-    float | None,
+    float,
     typer.Option(
         "--time-limit", metavar="SECONDS", help="Stop then, and give the best answer so far."
     ),

@@ -21,8 +21,6 @@ from taems.expression import from_expression
 from taems.fit import measure_fit
 from taems.traces.data import Traces
 
-__all__ = ["DEFAULT_MEMORY_LIMIT", "BefitResult", "all_trees", "befit"]
-
 _PATIENCE = 8  # steps for each method, after which more rows help more than more steps
 
 

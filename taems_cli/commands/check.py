@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from taems_cli import console
-from taems_cli.options import Json, ModelArgument
+from taems_cli.options import Json, LearnedTarget, ModelArgument
 from taems_cli.trace_options import with_trace_options
 
 
@@ -17,12 +17,7 @@ def check(
         list[str] | None,
         typer.Argument(metavar="TRACES", help="Logs to hold it against; - is standard input."),
     ] = None,
-    target: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN", help="The column of totals.  [default: the one it was learned from]"
-        ),
-    ] = None,
+    target: LearnedTarget = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:

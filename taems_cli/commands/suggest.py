@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from taems_cli import console
-from taems_cli.options import Json, ModelArgument, Seed
+from taems_cli.options import Json, LearnedTarget, ModelArgument, Seed
 from taems_cli.trace_options import with_trace_options
 
 
@@ -23,12 +23,7 @@ def suggest(
         str | None,
         typer.Option("--output", "-o", metavar="FOLDER", help="Write each episode's plan here."),
     ] = None,
-    target: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN", help="The column of totals.  [default: the one it was learned from]"
-        ),
-    ] = None,
+    target: LearnedTarget = None,
     seed: Seed = 0,
     as_json: Json = False,
     **options: Any,

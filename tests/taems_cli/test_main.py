@@ -1,6 +1,5 @@
 """What all commands share."""
 
-import importlib.util
 import os
 import re
 import shlex
@@ -12,13 +11,12 @@ import pytest
 
 from taems_cli.main import COMMANDS
 
-PRESENT = [name for name in COMMANDS if importlib.util.find_spec(f"taems_cli.commands.{name}")]
 HEAVY = {"numba", "ortools", "numpy", "polars", "pydantic", "networkx", "scipy", "distributed"}
 
 
 def test_help_lists_the_commands_in_order_with_whole_summaries(cli):
     listing = cli("--help").out.partition("Commands:")[2]
-    assert re.findall(r"^  (\w+)", listing, re.MULTILINE) == PRESENT
+    assert re.findall(r"^  (\w+)", listing, re.MULTILINE) == list(COMMANDS)
     assert "..." not in listing
 
 
@@ -29,7 +27,7 @@ def test_help_loads_nothing_heavy(cli_process):
     assert not HEAVY & loaded
 
 
-@pytest.mark.parametrize("command", PRESENT)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_that_use_real_options(cli, command):
     usage, _, options = cli(command, "--help").out.partition("Options:")
     examples = re.findall(rf"^    taems {command}\b.*", usage, re.MULTILINE)
