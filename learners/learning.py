@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Literal, Unpack, get_args
 
 import numpy as np
@@ -50,18 +51,27 @@ def learn(
         check_output(output, *_each(traces), *_each(options.get("totals")), *_each(pin))
     prior = Prior.read(_each(pin), start)
     log = _choose_columns(read_traces(traces, target=target, **options), ignore, methods)
-    with open_workers(jobs, cluster) as workers:
-        clock = Clock(time_limit)
-        with clock.catching_ctrl_c(), clock.not_counting_compilation():
-            if algorithm == "befit":
-                searched = search_by_befit(log, prior, clock, trace)
-            else:
-                searched = search_by_default(
-                    log, prior, clock, workers, seed=seed, progress=progress
-                )
-        seconds = clock.seconds
-    result = conclude(searched, log, prior, algorithm, clock.reason, seconds)
-    if output is None or not result.model or (result.status == "no_fit" and searched.finished):
+    with ExitStack() as to_the_end:
+        with open_workers(jobs, cluster) as workers:
+            clock = Clock(time_limit)
+            # Caught until the model is saved, so that a late Ctrl-C cannot cost the whole search.
+            to_the_end.enter_context(clock.catching_ctrl_c())
+            with clock.not_counting_compilation():
+                if algorithm == "befit":
+                    searched = search_by_befit(log, prior, clock, trace)
+                else:
+                    searched = search_by_default(
+                        log, prior, clock, workers, seed=seed, progress=progress
+                    )
+            seconds = clock.seconds
+        result = conclude(searched, log, prior, algorithm, clock.reason, seconds)
+        if output is not None:
+            result = _write_model(result, output)
+    return dataclasses.replace(result, interrupted=clock.interrupted)
+
+
+def _write_model(result: LearnResult, output: FilePath) -> LearnResult:
+    if not result.model or (result.status == "no_fit" and result.stopped == "finished"):
         return result
     with keeping(result):
         approximated = save(result.model, output, approximate=True)

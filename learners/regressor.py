@@ -65,7 +65,7 @@ class StructureRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             seed=self.seed,
             jobs=self.jobs,
         )
-        if result.stopped == "interrupted":
+        if result.interrupted:
             raise KeyboardInterrupt  # or Ctrl-C would end only one fold of many
         if result.model is None:
             raise TaemsError(result.verdict)

@@ -37,6 +37,8 @@ class LearnResult:
         How many rows each method decides.
     seconds
         The search alone, without start-up, compiling or reading.
+    interrupted
+        Whether Ctrl-C was pressed. `stopped` is still `finished` if that was after the search.
     written, report
         The files that the model and the HTML report went to, if any.
     """
@@ -57,6 +59,7 @@ class LearnResult:
     decides: dict[str, int] = field(default_factory=dict)
     steps: int | None = None
     notes: tuple[str, ...] = ()
+    interrupted: bool = False
     written: str | None = None
     report: str | None = None
 
@@ -116,7 +119,7 @@ class LearnResult:
         names = (
             *("expression", "status", "stopped", "verdict", "algorithm", "rows", "rows_set_aside"),
             *("fit_share", "unused", "determined", "alternatives", "open_questions", "decides"),
-            *("outliers", "seconds", "notes", "written", "report"),
+            *("outliers", "seconds", "notes", "interrupted", "written", "report"),
         )
         found = {name: getattr(self, name) for name in names}
         found = {name: list(v) if isinstance(v, tuple) else v for name, v in found.items()}
@@ -141,6 +144,8 @@ class LearnResult:
             resumable = self.written and self.algorithm != "befit"
             resume = f"; resume with --start {self.written}" if resumable else ""
             lines.append(f"{_CUT_SHORT[self.stopped]}, so a better structure may exist{resume}.")
+        elif self.interrupted:
+            lines.append("Ctrl-C came after the search, so the model is complete.")
         files = " and ".join(filter(None, (self.written, self.report)))
         return "\n".join([*lines, f"Wrote {files}."] if files else lines)
 
@@ -167,7 +172,14 @@ class LearnResult:
     def _model_lines(self) -> list[str]:
         if self.model is None or self.status == "no_fit":
             return []
-        lines = [f"Unused: {some_of([*map(quote, self.unused)])}"] if self.unused else []
+        sources = {relation.source for relation in self.model.relations}
+        groups = {
+            "Unused": [name for name in self.unused if name not in sources],
+            "Acts only through relations": [name for name in self.unused if name in sources],
+        }
+        lines = [
+            f"{kind}: {some_of([*map(quote, names)])}" for kind, names in groups.items() if names
+        ]
         rarest = sorted(self.decides.items(), key=lambda item: item[1])
         counts = some_of([f"{quote(name)} {count:,}" for name, count in rarest], 15)
         lines.append(f"Rows decided: {counts}")

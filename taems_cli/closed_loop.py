@@ -11,7 +11,7 @@ from taems.plan import Plan
 from taems_cli.console import Progress
 
 _LOGGED, _FRESH = 2000, 20_000  # episodes
-_DEADLINE = 30  # the model's own, which a log cannot show
+_DEADLINE = 30  # the model's own, which a log need not show
 _PLANNING_SECONDS = 2
 
 
@@ -48,7 +48,7 @@ def close_loop(folder: Path, *, seed: int, jobs: int | None, progress: Progress)
             jobs=jobs,
             output=output,
         )
-        end_if_interrupted(result.stopped)
+        end_if_interrupted(result.stopped == "interrupted")
         return result.plan
 
     def earned_by(plan: Plan) -> float:
@@ -57,13 +57,13 @@ def close_loop(folder: Path, *, seed: int, jobs: int | None, progress: Progress)
 
     progress(text="Learning moving")
     logged = simulate(truth, _LOGGED, seed=seed, output=log, jobs=jobs)
-    end_if_interrupted(learn(log, output=learned, seed=seed, jobs=jobs).stopped)
+    end_if_interrupted(learn(log, output=learned, seed=seed, jobs=jobs).interrupted)
     progress(text="Planning")
     plans = plan_from(learned, folder / "moving-plan.yaml"), plan_from(truth)
     return ClosedLoop(logged.mean_quality, *map(earned_by, plans))
 
 
-def end_if_interrupted(stopped: str) -> None:
+def end_if_interrupted(interrupted: bool) -> None:
     """Pass on a Ctrl-C that a search caught in order to keep its best answer."""
-    if stopped == "interrupted":
+    if interrupted:
         raise KeyboardInterrupt

@@ -117,7 +117,7 @@ def demonstrate(folder: Path, *, seed: int, jobs: int | None, progress: Progress
         for algorithm in ("befit", "auto"):
             output = folder / f"{problem}-{algorithm}.yaml"
             result = learn(traces, output=output, algorithm=algorithm, seed=seed, jobs=jobs)
-            end_if_interrupted(result.stopped)
+            end_if_interrupted(result.interrupted)
             trials.append(_trial(problem, algorithm, result))
     progress(len(PAPER))
     can_plan = importlib.util.find_spec("ortools")

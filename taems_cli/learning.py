@@ -77,6 +77,10 @@ def learn(
     )
     if report is None:
         return result
-    with keeping(result):
-        page.write_report(result, report)
+    try:
+        with keeping(result):
+            page.write_report(result, report)
+    except KeyboardInterrupt:
+        notes = (*result.notes, "The report was interrupted.")
+        return dataclasses.replace(result, interrupted=True, notes=notes)
     return dataclasses.replace(result, report=os.fspath(report))

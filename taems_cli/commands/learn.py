@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from taems_cli import console
-from taems_cli.options import Cluster, Jobs, Json, Seed
+from taems_cli.options import Cluster, Jobs, Json, Seed, TimeLimit
 from taems_cli.trace_options import with_trace_options
 
 if TYPE_CHECKING:
@@ -53,9 +53,7 @@ def learn(
         list[str] | None,
         typer.Option(metavar="SUBTREE", help="Keep it whole, as in 'max(a,b)'. May be repeated."),
     ] = None,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Stop then, and give the best tree so far.")
-    ] = 120,
+    time_limit: TimeLimit = 120,
     trace: Annotated[
         bool, typer.Option("--trace", help="Print BEFIT's search as the paper does.")
     ] = False,
@@ -99,8 +97,8 @@ def learn(
             trace=(console.note if as_json else console.write) if trace else None,
             **options,
         )
-    interrupted = result.stopped == "interrupted"
-    console.finish(result, as_json=as_json, ok=result.status != "no_fit", interrupted=interrupted)
+    fits = result.status != "no_fit"
+    console.finish(result, as_json=as_json, ok=fits, interrupted=result.interrupted)
 
 
 @contextmanager

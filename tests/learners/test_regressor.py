@@ -73,15 +73,15 @@ def test_a_search_that_is_cut_short(monkeypatch):
     X, y = samples()
     result = StructureRegressor().fit(X, y).result_
 
-    def fit_until(stopped):
-        cut = dataclasses.replace(result, stopped=stopped)
+    def fit_until(**ending):
+        cut = dataclasses.replace(result, **ending)
         monkeypatch.setattr(regressor, "learn", lambda *_, **__: cut)
         StructureRegressor().fit(X, y)
 
     with pytest.warns(ConvergenceWarning, match="time limit"):
-        fit_until("time_limit")
+        fit_until(stopped="time_limit")
     with pytest.raises(KeyboardInterrupt):
-        fit_until("interrupted")
+        fit_until(interrupted=True)
 
 
 WITHOUT_SKLEARN = """

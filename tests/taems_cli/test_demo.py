@@ -59,7 +59,7 @@ def test_it_says_when_the_tree_is_not_found(cli, monkeypatch, without_scheduler)
 
 def test_ctrl_c_in_a_search_ends_the_demo(cli, monkeypatch):
     def interrupted(*arguments, learn=demonstration.learn, **options):
-        return dataclasses.replace(learn(*arguments, **options), stopped="interrupted")
+        return dataclasses.replace(learn(*arguments, **options), interrupted=True)
 
     monkeypatch.setattr(demonstration, "learn", interrupted)
     assert cli("demo").status == 130

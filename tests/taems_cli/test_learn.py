@@ -3,12 +3,15 @@
 import errno
 import inspect
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
-from learners import learning
+import taems
+from learners import concluding, learning
 from taems_cli.learning import learn
+from taems_cli.report import page
 
 LOG = "a,b,quality\n" + "".join(f"{n},{n * 7 % 11},{n + n * 7 % 11}\n" for n in range(1, 30))
 
@@ -88,3 +91,55 @@ def test_a_powerlifting_total_is_the_sum_of_three_maxima(cli, corpus, algorithm)
     assert cli("check", "m.yaml").status == 0
     checked = cli("check", "m.yaml", table, "--json")
     assert (checked.status, checked.json["fit_share"]) == (0, 1)
+
+
+def ctrl_c_before(monkeypatch, module, name, times=1):
+    function = getattr(module, name)
+
+    def interrupted(*arguments):
+        for _ in range(times):
+            signal.raise_signal(signal.SIGINT)
+        return function(*arguments)
+
+    monkeypatch.setattr(module, name, interrupted)
+
+
+def test_ctrl_c_while_the_model_is_completed_loses_nothing(cli, monkeypatch):
+    cli("learn", "log.csv", "-o", "whole.yaml")
+    ctrl_c_before(monkeypatch, concluding, "complete_model")
+    ran = cli("learn", "log.csv", "-o", "m.yaml")
+    assert ran.status == 130
+    assert "quality = sum(a,b)" in ran.out
+    assert Path("m.yaml").read_text() == Path("whole.yaml").read_text()
+
+
+def test_a_second_ctrl_c_quits_at_once(cli, monkeypatch):
+    ctrl_c_before(monkeypatch, concluding, "complete_model", times=2)
+    assert cli("learn", "log.csv", "-o", "m.yaml").status == 130
+    assert not Path("m.yaml").exists()
+
+
+def test_ctrl_c_during_the_report_keeps_the_result(cli, monkeypatch):
+    ctrl_c_before(monkeypatch, page, "write_report")
+    ran = cli("learn", "log.csv", "-o", "m.yaml", "--report", "r.html")
+    assert ran.status == 130
+    assert "The report was interrupted." in ran.out
+    assert taems.to_expression(taems.load_model("m.yaml")) == "sum(a,b)"
+    assert not Path("r.html").exists()
+
+
+def test_a_method_that_only_enables_another_is_not_called_unused():
+    model = taems.from_yaml("""
+        root: job
+        tasks:
+          job: {qaf: sum, subtasks: [a, b]}
+        methods:
+          a: {quality: [[3, 0.5], [7, 0.5]], duration: 1}
+          b: {quality: [[11, 0.5], [20, 0.5]], duration: 1}
+          prepare: {quality: 1, duration: 1}
+          idle: {quality: 2, duration: 1}
+        relations:
+          - {kind: enables, from: prepare, to: a}
+    """)
+    lines = str(learn(taems.simulate(model, 1000).traces)).splitlines()
+    assert {"Unused: idle", "Acts only through relations: prepare"} <= set(lines)
