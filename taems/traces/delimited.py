@@ -53,7 +53,20 @@ def read_delimited(
     spaced_quotes = f'{separator} "' in start
     if spaced_quotes or not _parse_quickly(sheet, text, separator, first_line, body, options):
         _parse_with_care(sheet, _rows(text, source, separator, first_line))
+    if not text.ends_with_newline():
+        _note_if_cut_short(sheet, text, separator)
     return sheet
+
+
+def _note_if_cut_short(sheet: Sheet, text: Content, separator: str) -> None:
+    """A log that is copied while it is being written ends in the middle of a row."""
+    line = int(sheet.places[-1]) if len(sheet) else 1
+    _, cells = next(_rows(text, sheet.source, separator, line))
+    if any(cells) and any(sheet.headers[len(cells) :]):
+        sheet.note(
+            f"line {line}, the last, ends after {len(cells)} of {len(sheet.headers)} cells; "
+            "was the file cut short?"
+        )
 
 
 def _separator(text: str, given: str | None) -> str:

@@ -265,3 +265,11 @@ def test_damaged_files_give_traces_or_our_error(tmp_path):
         assert not np.isinf(traces.quality).any()
         assert not traces.quality[~traces.ran].any()
     assert read > 50
+
+
+@pytest.mark.parametrize(
+    ("end", "cut"), [("4,5", True), ('"4",5', True), ("4,5,9", False), ("4,5,", False)]
+)
+def test_a_file_that_ends_inside_a_row_gets_a_note(tmp_path, end, cut):
+    notes = read_text(tmp_path, f"a,b,quality\n1,2,3\n2,2,4\n{end}").notes
+    assert any("line 4, the last, ends after 2 of 3 cells" in note for note in notes) == cut
