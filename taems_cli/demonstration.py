@@ -145,7 +145,8 @@ def _unused_folder(wanted: Path) -> Path:
             return wanted
         if wanted.name in ("", ".."):
             wanted /= "taems-demo"
-        wanted.parent.mkdir(parents=True, exist_ok=True)
+        if not wanted.parent.exists():  # if it is a file, the next error says so more clearly
+            wanted.parent.mkdir(parents=True, exist_ok=True)
         folder, numbers = wanted, itertools.count(2)
         while True:
             try:

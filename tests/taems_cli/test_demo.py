@@ -69,4 +69,4 @@ def test_a_folder_that_cannot_be_made(cli, tmp_path):
     (tmp_path / "file").touch()
     ran = cli("demo", "-o", "file/demo")
     assert ran.status == 2
-    assert "file/demo: cannot create it" in ran.err
+    assert "file/demo: cannot create it: Not a directory" in ran.err
