@@ -119,6 +119,7 @@ def scale(options):
     print("Each cell: solved, the geometric mean of the search time, the worst share of rows.")
     for methods in options.methods:
         rows, limit, jobs = SIZES[methods]
+        jobs = options.jobs or jobs
         print(f"\n{methods} methods, {rows:,} rows, {limit} s, {jobs} thread(s)")
         print(f"{'':<12}" + "".join(f"{learner:<32}" for learner in options.learners))
         every = {learner: [] for learner in options.learners}
@@ -180,6 +181,7 @@ def main():
     parser.add_argument("--methods", type=lambda text: [*map(int, words(text))], default=[*SIZES])
     parser.add_argument("--families", type=words, default=FAMILIES)
     parser.add_argument("--learners", type=words, help="of auto, befit, operon and baseline")
+    parser.add_argument("--jobs", type=int, help="threads, in place of those of each size")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--shared", help="a folder with cases/cases.py and baseline/baseline.py")

@@ -105,7 +105,8 @@ def _fits_as_well(neighbour: Neighbour, traces: Traces, matches: Flags) -> bool:
 def _in_words(found: list[Neighbour], model: Model, traces: Traces) -> list[Alternative]:
     used = set(map(quote, model.methods_below(*model.roots)))
     outside = {quote(name) for name in traces.methods} - used
-    idle = [n for n in found if n.piece in outside and n.edit == "join"]
+    joins = (n for n in found if n.edit == "join")
+    idle = [n for n in joins if outside.issuperset(map(quote, from_expression(n.piece).methods))]
     texts: dict[str, str] = {}
     alternatives = []
     for neighbour in found:
@@ -142,10 +143,12 @@ def _text(neighbour: Neighbour) -> str:
 
 
 def _idle_text(idle: list[Neighbour]) -> str:
-    names, example = list(dict.fromkeys(n.piece for n in idle)), idle[0]
+    methods = (quote(name) for n in idle for name in from_expression(n.piece).methods)
+    names, example = list(dict.fromkeys(methods)), idle[0]
     site = _brief(example.site) if example.site else "the rest"
+    piece = _brief(example.piece)
     subject = f"{some_of(names)} never {'matters' if len(names) == 1 else 'matter'} here"
     return (
-        f"{subject}, but could have a place, such as {example.qaf}({example.piece}, {site}): "
+        f"{subject}, but could have a place, such as {example.qaf}({piece}, {site}): "
         "log episodes with more extreme values, or use --ignore for what is no part of the job."
     )

@@ -1,6 +1,7 @@
 """From a structure to a result: the verdict, what is left open, and the rest of the model."""
 
 import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,12 +12,15 @@ from learners.judging import Judgement, judge
 from learners.prior import Prior
 from learners.result import LearnResult
 from learners.searching import Searched
+from taems.errors import count_of
 from taems.expression import to_expression
 from taems.fit import Fit, measure_fit
 from taems.model import Model
 from taems.traces.data import Traces
 from taems.verdict import Stopped, Verdict
 
+_FEW_ROWS = 10  # per method
+_FAINT = 1e-4
 _CUT_SHORT = "The search was cut short, so other trees were not ruled out: resume it with --start."
 _NO_FIT = "No structure fits: check the target, and that every method has been logged."
 _INCOMPLETE = "A part of the structure may be missing: look at the rows that are not reproduced."
@@ -54,6 +58,8 @@ def conclude(
         completion = complete_model(structure, log)
         model, notes = completion.model, (*result.notes, *completion.notes)
         result = dataclasses.replace(result, open_questions=completion.open_questions, notes=notes)
+    elif searched.finished:
+        result = dataclasses.replace(result, notes=(*result.notes, *_hindrances(log, prior, fit)))
     verdict = Verdict(
         status=judgement.status,
         stopped=result.stopped,
@@ -77,6 +83,23 @@ def conclude(
         unused=_unused(structure, log),
         decides=count_decided(structure, log),
     )
+
+
+def _hindrances(log: Traces, prior: Prior, fit: Fit) -> Iterator[str]:
+    """Yield what may have kept the search from a structure that exists."""
+    totals = log.total[fit.usable]
+    if prior.pins:
+        yield "A pinned subtree may be wrong: try without it."
+    if fit.rows < _FEW_ROWS * len(log.methods):
+        yield f"There may be too few rows for {count_of(len(log.methods), 'method')}."
+    misses = np.abs(totals - fit.predicted[fit.usable])
+    if len(totals) and min(np.ptp(totals), np.median(misses) or np.inf) < _FAINT * np.median(
+        np.abs(totals)
+    ):
+        yield (
+            "The differences that matter may be too small beside the totals for the search to see: "
+            "subtract any large offset, such as a start time."
+        )
 
 
 def _unused(structure: Model, log: Traces) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from learners.deciding import deciding_batches
-from taems.arrays import Flags, Floats
+from taems.arrays import Flags, Floats, Ints
 from taems.drawing.dot import shorten
 from taems.expression import quote, to_expression
 from taems.fit import Fit
@@ -15,6 +15,7 @@ from taems.model import Model
 from taems.traces.data import Traces
 from taems.verdict import Status
 
+FAR_OFF = 5.0  # a total that misses by so many times the noise is an outlier
 _FALSE_ALARM = 1e-4  # the chance of seeing a pattern in errors that have none
 _MOST_CELLS = 40_000_000  # patterns are sought in no more of the table than this
 _NOISE_ROWS = 15_000  # show any correlation that is large enough to matter
@@ -42,20 +43,44 @@ def judge(model: Model, traces: Traces, fit: Fit, *, finished: bool = True) -> J
         return Judgement("no_fit")
     rows = _rows_to_examine(fit, len(traces.methods))
     traces, predicted, matches = traces.take(rows), fit.predicted[rows], fit.matches[rows]
-    if fit.share > 0.5 and _informative_share(fit, traces, predicted, matches) > 0.5:
+    if fit.share > 0.5 and _informative_share(traces, matches) > 0.5:
         pattern = _misfit_pattern(model, traces, predicted, ~matches)
-        if not pattern and _has_spare_methods(model, traces):
+        if not pattern and _spare_methods(model, traces):
             pattern = _one_sidedness(traces.total[~matches], predicted[~matches]) or _too_few(fit)
         doubtful = pattern and (not finished or fit.share < _LEAST_SHARE_WITH_PATTERN)
         return Judgement("no_fit" if doubtful else "exact_with_outliers", pattern=pattern)
+    distinct = _distinct(traces)
+    return _judge_noise(
+        model, traces.take(distinct), predicted[distinct], matches[distinct], finished
+    )
+
+
+def _judge_noise(
+    model: Model, traces: Traces, predicted: Floats, matches: Flags, finished: bool
+) -> Judgement:
     size = np.abs(traces.total).max()  # keeps squares of very large or small values in range
     residual = (traces.total - predicted) / size
     noise = _spread(residual[~matches])
-    if noise > _MOST_NOISE * (traces.total / size).std():
+    if (
+        len(traces) < 10 + 2 * len(model.methods)
+        or noise > _MOST_NOISE * (traces.total / size).std()
+    ):
         return Judgement("no_fit")
     if pattern := _residual_pattern(model, traces, residual, noise, size):
         return Judgement("no_fit", pattern=pattern)
-    return Judgement("approximate", float(noise * size))
+    if (far := np.abs(residual) > FAR_OFF * noise).any():
+        pattern = _misfit_pattern(model, traces, predicted, far)
+        pattern = pattern or _one_sidedness(traces.total[far], predicted[far])
+    if pattern and (not finished or 1 - far.mean() < _LEAST_SHARE_WITH_PATTERN):
+        return Judgement("no_fit", pattern=pattern)
+    return Judgement("approximate", float(noise * size), pattern)
+
+
+def _distinct(traces: Traces) -> Ints:
+    """Return one of each set of equal episodes: a repeated error is no further evidence."""
+    mixing = np.random.default_rng(0).random(len(traces.methods))
+    keys = traces.total + np.vecdot(np.nan_to_num(traces.quality).T, mixing)
+    return np.sort(np.unique(keys, return_index=True)[1])
 
 
 def _rows_to_examine(fit: Fit, columns: int) -> Flags:
@@ -74,7 +99,7 @@ def _spread(values: Floats) -> float:
     return float(np.sqrt(np.mean(values[np.abs(values) <= 3.5 * rough] ** 2)))
 
 
-def _informative_share(fit: Fit, traces: Traces, predicted: Floats, matches: Flags) -> float:
+def _informative_share(traces: Traces, matches: Flags) -> float:
     """Return the fit without the rows that guessing the commonest total would get right too."""
     totals, counts = np.unique(traces.total, return_counts=True)
     trivial = matches & (traces.total == totals[counts.argmax()])
@@ -93,9 +118,9 @@ def _groups(model: Model, traces: Traces) -> Iterator[tuple[str, str | None, Fla
             continue
         ends = known[(np.array([0.02, 0.15, 0.5]) * len(known)).astype(int)]
         for end in np.unique(ends):
-            yield f"{quote(name)} is at most {end:g}", None, column <= end
+            yield f"{quote(name)} is at most {end:.10g}", None, column <= end
         for end in np.unique(known[(np.array([0.5, 0.85, 0.98]) * len(known)).astype(int)]):
-            yield f"{quote(name)} is at least {end:g}", None, column >= end
+            yield f"{quote(name)} is at least {end:.10g}", None, column >= end
         yield f"{quote(name)} is not 0", None, column != 0
     batches = [(b.nodes, b.decides, b.quality < 0) for b in deciding_batches(model, traces)]
     decides, negative = (np.hstack([batch[part] for batch in batches]) for part in (1, 2))
@@ -129,13 +154,12 @@ def _misfit_pattern(model: Model, traces: Traces, predicted: Floats, misfit: Fla
     )
 
 
-def _has_spare_methods(model: Model, traces: Traces) -> bool:
-    """Say whether a missing branch could be made of columns that the structure leaves out."""
+def _spare_methods(model: Model, traces: Traces) -> dict[str, Floats]:
+    """Return the columns that the structure leaves out, of which a missing branch could be made."""
     used = set(model.methods_below(*model.roots))
-    spare = (
-        row for name, row in zip(traces.methods, traces.quality, strict=True) if name not in used
-    )
-    return any(np.nan_to_num(row).any() for row in spare)
+    columns = zip(traces.methods, traces.quality, strict=True)
+    spare = {name: np.nan_to_num(column) for name, column in columns if name not in used}
+    return {name: column for name, column in spare.items() if column.any()}
 
 
 def _one_sidedness(totals: Floats, predicted: Floats) -> str:
@@ -200,6 +224,13 @@ def _residual_pattern(
     z_score, phrase, about = max(found, key=lambda entry: entry[0])
     if z_score > bar:
         return f"the error depends on {phrase.format(_describe(model, about)) if about else phrase}"
+    # Noise may grow with the total, but not with a method that the structure leaves out.
+    trend = predicted - predicted.mean()
+    sizes = np.abs(centred) - np.abs(centred).mean()
+    sizes -= trend * (trend @ sizes) / (trend @ trend + 1e-300)
+    for name, column in _spare_methods(model, traces).items():
+        if strength(np.abs(column - np.median(column)), sizes) > max(bar, 0.15 * np.sqrt(rows)):
+            return f"the size of the error depends on {quote(name)}"
     if abs(bias) > max(4 / np.sqrt(rows), 0.1) * residual.std():
         side = "above" if bias > 0 else "below"
         return f"the totals are on average {abs(bias) * size:.3g} {side} the structure's"

@@ -16,6 +16,12 @@ from taems.qafs import PLAIN_QAFS
 from taems.traces.data import Traces
 
 
+def _read(source: ModelSource) -> Model:
+    if isinstance(source, str) and "(" in source and not os.path.exists(source):
+        return from_expression(source)
+    return load_model(source)
+
+
 @dataclass(frozen=True)
 class Prior:
     """Pinned subtrees, by their canonical expression, and the structure to start from.
@@ -28,15 +34,10 @@ class Prior:
 
     @classmethod
     def read(cls, pins: Sequence[ModelSource], start: ModelSource | None) -> "Prior":
-        """Take each pin as an expression, a model or a model file."""
-        models = [
-            from_expression(pin)
-            if isinstance(pin, str) and "(" in pin and not os.path.exists(pin)
-            else load_model(pin)
-            for pin in pins
-        ]
+        """Take each as an expression, a model or a model file."""
         prior = cls(
-            {to_expression(m): m for m in models}, None if start is None else load_model(start)
+            {to_expression(pin): pin for pin in map(_read, pins)},
+            None if start is None else _read(start),
         )
         methods = prior.pinned_methods
         for name in (name for name in methods if methods.count(name) > 1):

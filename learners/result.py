@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from learners.judging import Judgement
+import numpy as np
+
+from learners.judging import FAR_OFF, Judgement
 from taems.errors import TaemsError, count_of, some_of
 from taems.expression import quote
 from taems.fit import Fit
@@ -85,9 +87,13 @@ class LearnResult:
 
     @property
     def outliers(self) -> list[Any]:
-        """The labels of the rows that an `exact_with_outliers` model does not reproduce."""
-        listed = self.status == "exact_with_outliers"
-        return list(self.traces.labels[self.fit.misfits].tolist()) if listed else []
+        """The labels of the rows that a fitting model does not reproduce, even up to its noise."""
+        rows = self.fit.misfits[: 0 if self.status == "no_fit" else None]
+        if noise := self.judgement.noise:
+            rows = rows[
+                np.abs(self.traces.total[rows] - self.fit.predicted[rows]) > FAR_OFF * noise
+            ]
+        return list(self.traces.labels[rows].tolist())
 
     @property
     def verdict(self) -> str:
@@ -97,17 +103,20 @@ class LearnResult:
         pattern = self.judgement.pattern
         if self.model is None:
             return f"No tree exists: {pattern}."
-        if self.status == "exact":
-            return f"The structure reproduces all {rows}."
-        if self.status == "approximate":
-            return (
-                f"The structure explains {rows} up to noise of about {self.judgement.noise:.3g}, "
-                "which is unrelated to the methods."
-            )
         incomplete = f" The structure may be incomplete: {pattern}." if pattern else ""
-        if self.status == "no_fit":
+        if self.status == "exact":
+            rounded = f", {self.fit.rounded:,} of them up to rounding" if self.fit.rounded else ""
+            return f"The structure reproduces all {rows}{rounded}."
+        if self.status == "approximate":
+            explained = f"{self.rows - far:,} of {rows}" if (far := len(self.outliers)) else rows
             return (
-                "No structure was found that explains the totals; "
+                f"The structure explains {explained} up to noise of about "
+                f"{self.judgement.noise:.3g}, which is unrelated to the methods.{incomplete}"
+            )
+        if self.status == "no_fit":
+            yet = "" if self.stopped == "finished" else " before the search was cut short"
+            return (
+                f"No structure that explains the totals was found{yet}; "
                 f"the best candidate reproduces {share}.{incomplete}"
             )
         return f"The structure reproduces {share}." + (

@@ -16,6 +16,7 @@ from taems.traces.data import Traces
 
 _ARITHMETIC = 1e-14  # the relative error of adding in another order
 _SAMPLE, _BATCH = 3_000, 10_000  # rows
+_MOST_ROUNDING = 0.35  # of the target's spread; beyond that a table says too little
 _FINE = 0.005  # rounding below this share of the target's spread cannot hide a wrong structure
 
 
@@ -26,6 +27,7 @@ class Fit:
     predicted: Floats
     usable: Flags
     matches: Flags
+    rounded: int = 0  # how many of the matches need the allowance for rounding
 
     @property
     def rows(self) -> int:
@@ -61,21 +63,22 @@ def measure_fit(model: Model, traces: Traces) -> Fit:
     matches = usable & (np.abs(residual) <= _ARITHMETIC * np.abs(predicted))
     missed = np.flatnonzero(usable & ~matches)
     if len(missed):
-        matches[missed] = _within_rounding(model, traces, usable, missed, residual[missed])
-    return Fit(predicted, usable, matches)
+        matches[missed] = _within_rounding(model, traces, usable, missed, predicted)
+    return Fit(predicted, usable, matches, int(matches[missed].sum()))
 
 
 def _within_rounding(
-    model: Model, traces: Traces, usable: Flags, missed: Ints, residual: Floats
+    model: Model, traces: Traces, usable: Flags, missed: Ints, predicted: Floats
 ) -> Flags:
     rounding = _Rounding(model, traces)
-    step = len(missed) // _SAMPLE + 1
-    if not rounding.explains(missed[::step], residual[::step], usable.sum() / step):
+    judged = np.flatnonzero(usable)
+    sample = judged[:: len(judged) // _SAMPLE + 1]
+    if not rounding.explains(sample, predicted[sample]):
         totals = traces.total[usable]
         rounding.coarsest = _FINE * np.abs(totals - np.median(totals)).mean()
-    near = np.abs(residual) <= rounding.most(missed)
+    near = np.abs(traces.total[missed] - predicted[missed]) <= rounding.most(missed)
     for batch in np.array_split(np.flatnonzero(near), near.sum() // _BATCH + 1):
-        near[batch] = rounding.reach(missed[batch])[0]
+        near[batch] = rounding.can_give(missed[batch])
     return near
 
 
@@ -89,16 +92,28 @@ class _Rounding:
         self.precisions = [Precision.of(column) for column in self.columns]
         self.coarsest: float | None = None  # if set, whole numbers and coarser values are exact
 
-    def explains(self, missed: Ints, residual: Floats, rows: float) -> bool:
-        """Rounding is common, errs both ways, and has a third of a squared half unit's variance."""
-        near, unit, width = self.reach(missed)
-        if near.sum() < max(0.02 * rows, 0.3 * len(missed)):
+    def explains(self, episodes: Ints, predicted: Floats) -> bool:
+        """Say whether the near misses are as large as rounding makes them, and as aimless."""
+        near, (traces, halves) = self.can_give(episodes), self._cut(episodes)
+        size = np.abs(traces.total).max() or 1.0  # keeps squares in range
+        misses = ((traces.total - predicted) / size)[near]
+        missing = np.abs(misses) > _ARITHMETIC
+        if missing.sum() < max(0.02 * len(episodes), 0.3 * (len(episodes) - (~missing).sum())):
             return False
-        residual, unit, width = residual[near], unit[near], width[near]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            squares = np.nansum((residual / width) * (residual / unit))
-        variance = 3 * squares / (rows - len(missed) + len(residual))
-        return bool(0.2 <= (residual > 0).mean() <= 0.8 and variance <= 1.5)
+        errors = halves[1:] * np.random.default_rng(0).uniform(-1, 1, halves[1:].shape)
+        true = evaluate(self.model, dataclasses.replace(traces, quality=traces.quality + errors))
+        unit = np.maximum(2 * halves[0], _ARITHMETIC * size)
+        expected = ((np.round(true / unit) * unit - predicted) / size)[near]
+        seen, due = (misses**2).mean(), (expected**2).mean()
+        if abs(seen - due) > due * (0.2 + 4 / np.sqrt(missing.sum())):
+            return False
+        columns = np.nan_to_num(self.traces.quality[:, episodes[near]] / size)
+        columns -= columns.mean(axis=1)[:, None]
+        with np.errstate(all="ignore"):
+            along = columns @ misses / np.linalg.norm(columns, axis=1) / np.linalg.norm(misses)
+        aimed = (np.abs(along) > max(0.15, 4.5 / np.sqrt(len(misses)))).any()
+        slight = seen < _MOST_ROUNDING**2 * (traces.total / size).var()
+        return bool(slight and not aimed and 0.2 <= (misses[missing] > 0).mean() <= 0.8)
 
     def most(self, episodes: Ints) -> Floats:
         """Return a quick bound on the error: in a tree, each value counts at most once."""
@@ -109,20 +124,24 @@ class _Rounding:
             bound += 1.01 * halves + 2 * _ARITHMETIC * np.abs(column[episodes])
         return bound
 
-    def reach(self, episodes: Ints) -> tuple[Flags, Floats, Floats]:
-        """Return whether rounding can give each total, the largest half unit, and all it can do."""
+    def _cut(self, episodes: Ints) -> tuple[Traces, Floats]:
+        """Return these episodes, and the half units of their totals and then of each method."""
         traces = self.traces.take(episodes).with_methods(self.names)
         halves = np.array(list(self._halves(episodes)))
         plain = all(task.qaf in PLAIN_QAFS for task in self.model.tasks.values())
         halves[1:] *= traces.ran & (plain | (traces.quality != 0))  # some QAFs jump at 0
+        return traces, halves
+
+    def can_give(self, episodes: Ints) -> Flags:
+        """Say whether some values that round to the logged ones would agree."""
+        traces, halves = self._cut(episodes)
         slack = halves[1:] + _ARITHMETIC * np.abs(traces.quality)
         below, above = (
             evaluate(self.model, dataclasses.replace(traces, quality=traces.quality + sign * slack))
             + sign * halves[0]
             for sign in (-1, 1)
         )
-        near = (below <= traces.total) & (traces.total <= above)
-        return near, halves.max(axis=0), (above - below) / 2
+        return (below <= traces.total) & (traces.total <= above)
 
     def _halves(self, episodes: Ints) -> Iterator[Floats]:
         for column, precision in zip(self.columns, self.precisions, strict=True):

@@ -134,7 +134,7 @@ class Climb:
     def _round(self) -> None:
         """Try the repairs in turn, the cheapest first, until one makes a real difference."""
         tree = self.tree
-        for repair in (self._add_rival, self._rebuild_sectors, self._shake):
+        for repair in (self._add_rivals, self._rebuild_sectors, self._shake):
             outline, before = tree.outline(), tree.roughness()
             repair()
             if self.solved or tree.roughness() < _GOOD_STEP * before:
@@ -142,16 +142,17 @@ class Climb:
             if tree.roughness() > _SETBACK * before:
                 tree.restore(outline)
 
-    def _add_rival(self) -> None:
+    def _add_rivals(self) -> None:
         if self.tree.misfit_share(self.tolerance) > _MOST_MISFITS:
             return
-        strip(self.tree, self.tolerance, self.rng)
-        self.record()
-        cycles = 3 + min(self.idle_rounds, 10)
-        for site in rank_sites(self.tree, self.tolerance, self.rng)[:2]:
-            if plant_rival(self.tree, site, self.tolerance, self.budget, self.rng, cycles):
-                self._polish()
-                return
+        tree, cycles = self.tree, 3 + min(self.idle_rounds, 10)
+        for _ in range(1 + tree.columns // 50):
+            strip(tree, self.tolerance, self.rng)
+            self.record()
+            for site in rank_sites(tree, self.tolerance, self.rng)[:2]:
+                if plant_rival(tree, site, self.tolerance, self.budget, self.rng, cycles):
+                    self._polish()
+                    break
 
     def _rebuild_sectors(self) -> None:
         tree, sharp = self.tree, self.rounds % 2 == 0
@@ -168,7 +169,7 @@ class Climb:
     def _shake(self) -> None:
         """Change the whole tree at once: to suit its misfits if they are few, or else softly."""
         tree, before = self.tree, self.tree.roughness()
-        if self.tree.misfit_share(self.tolerance) < min(_FEW_MISFITS, 15 / tree.columns):
+        if self.tree.misfit_share(self.tolerance) < min(_FEW_MISFITS, 40 / tree.columns):
             boost(tree, self.tolerance, self.budget, self.rng)
             if tree.roughness() < _WRECKED * before:
                 self._polish()

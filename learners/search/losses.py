@@ -4,6 +4,7 @@ import numpy as np
 
 from learners.search.problem import Problem
 from learners.search.state import Rule
+from learners.search.tree import tamed
 from taems.arrays import Singles
 
 _SEARCH_COST = 5.0  # of a method; low, so that the first step towards its place can be taken
@@ -15,7 +16,7 @@ _MOST_WEIGHT = 4.0
 
 def robust_rule(misses: Singles, tolerance: float, *, sharp: bool) -> Rule:
     """Return a heavy-tailed loss at the scale of the misses. A sharp one favours exact rows."""
-    size = np.abs(misses)
+    size = tamed(misses)
     scale = max(2 * float(np.sqrt(size).mean() ** 2 if sharp else size.mean()), 3 * tolerance)
     squares = size * size
     # This weight makes the loss the log-likelihood of the Student distribution that fits best.

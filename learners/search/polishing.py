@@ -91,8 +91,7 @@ def polish(
         if tree.misfit_share(tolerance) > _FAR:
             return
     while True:
-        misses = np.abs(tree.misses())
-        badness = float(np.sqrt(misses).mean())
+        misses, badness = np.abs(tree.misses()), tree.roughness()
         if misses.max() <= tolerance or badness > 0.96 * before:
             return
         rule, before = robust_rule(misses, tolerance, sharp=sharp), badness

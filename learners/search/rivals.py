@@ -14,13 +14,13 @@ from learners.search.relaxing import relax
 from learners.search.shape import REPLACE, SIZE
 from learners.search.sites import Site
 from learners.search.state import SHIFT
-from learners.search.tree import Outline, Tree, can_matter, misses_in, open_frame
+from learners.search.tree import Outline, Tree, can_matter, misses_in, open_frame, tamed
 from taems.arrays import Ints, Singles
 from taems.rules import MIN
 
 _SEEDED = 0.6  # the share of rivals that start from a fit to the misfit rows, not from nothing
 _ROWS_PER_COLUMN = 20
-_FEW_COLUMNS = 8
+_FEW_COLUMNS, _FEW_ROWS = 8, 30
 _HEAT = 0.012  # per misfit row
 _MOST_HEAT = 5.0
 
@@ -45,6 +45,10 @@ def plant_rival(
     wrong = rng.permutation(np.flatnonzero(sign * misses > tolerance))
     if not len(wrong) or not len(loose):
         return False
+    # Where several rivals are missing, this one has the rows on which its node is most extreme.
+    if len(wrong) * (part := rng.choice([1.0, 0.5, 0.25])) > _FEW_ROWS:
+        extreme = sign * tree.values[site.node].take(rows[wrong])
+        wrong = wrong[extreme >= np.quantile(extreme, 1 - part)]
     wrong = wrong[: 200 + _ROWS_PER_COLUMN * len(loose)]
     target = -frame[SHIFT].take(wrong)
     pieces = [site.node, *_likely_parts(tree, loose, rows[wrong], target, sign, rng)]
@@ -97,7 +101,7 @@ def _temper(
         hottest = min(_HEAT * len(wrong), _MOST_HEAT) * 2 ** rng.uniform(-1, 1)
         for cooling in (1.0, 0.63, 0.4, 0.25):
             if not sample.is_exact(tolerance):
-                scale = max(0.7 * float(np.abs(sample.misses()).sum()) / len(wrong), 3 * tolerance)
+                scale = max(0.7 * float(tamed(sample.misses()).sum()) / len(wrong), 3 * tolerance)
                 heated_sweep(sample, scale, hottest * cooling, budget, rng)
         tree.restore(sample.outline())
         idle = 0 if tree.roughness() < 0.9 * best[0] else idle + 1

@@ -152,7 +152,7 @@ def _fit_rest(grove: Grove, bench: Bench, home: int, rest: int, rows: int) -> No
 
 @kernel(inner=True)
 def _aim(
-    grove: Grove, bench: Bench, root: int, alone: bool, home: int, rest: int, start: int, stop: int
+    grove: Grove, bench: Bench, root: int, alone: bool, rest: int, start: int, stop: int
 ) -> None:
     """Set the part of the target that a tree of the forest would have to explain."""
     wanted = bench.wanted[1, : stop - start]
@@ -193,7 +193,7 @@ def score_places(
                 other = _block(grove, bench, sibling(shape, node), start, stop)
                 _descend(bench, depth, shape[QAF, shape[PARENT, node]], other)
             elif forest:
-                _aim(grove, bench, node, node == piece, home, rest, start, stop)
+                _aim(grove, bench, node, node == piece, rest, start, stop)
             context, joining = _context(bench, depth), grove.values[piece, start:stop]
             if node == piece and not forest:
                 main = rest if home == grove.main[0] else grove.main[0]

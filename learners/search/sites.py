@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from learners.search.shape import LEFT, PARENT, QAF, RIGHT
-from learners.search.tree import Tree, can_matter, narrowed
+from learners.search.tree import Tree, can_matter, narrowed, tamed
 from taems.arrays import Flags, Floats, Singles
 from taems.rules import MAX, MIN, SUM
 
 _ROWS = 500  # of the misfits, and as many of all rows
-_UNEXPLAINED = 0.3  # the share of misfits that one rival is not expected to mend
+_SHARES = (0.7, 0.3, 0.1, 0.03)  # of the misfits, that one rival might mend
 _RATES = np.array([0.5, 1.2], np.float32)  # of a rival's tail, per mean miss
 
 
@@ -37,8 +37,11 @@ def rank_sites(tree: Tree, tolerance: float, rng: np.random.Generator) -> list[S
     reachable = counts[:, :count] & (wanted > floor)
     # A rival matters only beyond the value at which the node starts to count.
     edges = np.minimum(values[nodes], high - shift), -np.maximum(values[nodes], low - shift)
+    share = float(rng.choice(_SHARES))
     scores = [
-        _evidence(sign * misses, sign * wanted, reachable, np.where(counts, edge, -1e6), weights)
+        _evidence(
+            sign * misses, sign * wanted, reachable, np.where(counts, edge, -1e6), weights, share
+        )
         for sign, edge in zip((1, -1), edges, strict=True)
     ]
     own = np.where(np.array(nodes) >= tree.columns, tree.shape[QAF, nodes], -1)
@@ -62,15 +65,15 @@ def _frames(tree: Tree, nodes: list[int], values: Singles, top: Singles) -> Sing
 
 
 def _evidence(
-    misses: Singles, wanted: Singles, reachable: Flags, edge: Singles, weights: Floats
+    misses: Singles, wanted: Singles, reachable: Flags, edge: Singles, weights: Floats, share: float
 ) -> Floats:
     """Return each node's log-likelihood ratio for a rival that wins by being below `edge`."""
-    size, top = np.abs(misses), edge.max(axis=1)[:, None]
+    size, top = tamed(misses), edge.max(axis=1)[:, None]
     anywhere = np.exp(-size / size.mean()) / size.mean() + 1e-9
     mended, ratios = reachable & (misses > 0), []
     for rate in _RATES / size.mean():
         chance = np.exp(rate * (edge - top)) @ weights.astype(np.float32)[:, None] + 1e-20
         density = mended * rate * np.exp(rate * np.minimum(wanted - top, 0)) / chance
-        ratios.append(np.log1p((1 / _UNEXPLAINED - 1) * density / anywhere).sum(axis=1))
+        ratios.append(np.log1p(share / (1 - share) * density / anywhere).sum(axis=1))
     evidence: Floats = np.max(ratios, axis=0)
     return evidence

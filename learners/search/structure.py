@@ -144,14 +144,17 @@ class _Search:
 
     def _patience(self, judgement: Judgement, fit: Fit) -> int:
         """Return how many fruitless rounds it takes to believe this judgement."""
-        small = len(self.traces.methods) <= SMALL
-        if fit.share > 0.5 and (judgement.pattern or judgement.status == "no_fit"):
+        columns = len(self.traces.methods)
+        if judgement.status == "no_fit":
+            if fit.share > 0.5 and judgement.pattern:
+                return 30 + columns // 2
+            hopeless = self.climb.tree.roughness() > 0.75 and columns > SMALL
+            return 5 if hopeless else 25 + columns // 20
+        usual = 20 if columns <= SMALL else 8
+        if judgement.pattern and fit.share > 0.5:
             # The more rows a missing branch wins, the more there is to learn from, and to gain.
-            return min(int((30 if small else 6) + 5_000 * (1 - fit.share)), 150)
-        if judgement.status != "no_fit":
-            return 20 if small else 8
-        hopeless = self.climb.tree.roughness() > 0.75 and not small
-        return 5 if hopeless else 40
+            return min(usual + int(10_000 * (1 - fit.share)), 20 + 4 * columns)
+        return usual
 
     def _carry_on(self, patience: int) -> int:
         before = self.climb.rounds

@@ -1,5 +1,6 @@
 """Trees one move away that a sweep scores as well as the tree itself."""
 
+import functools
 import itertools
 from collections.abc import Iterator
 
@@ -18,6 +19,7 @@ from taems.expression import from_expression
 from taems.fit import Fit
 from taems.model import Model
 from taems.qafs import QAFS
+from taems.rules import MAX, MIN, SUM
 from taems.traces.data import Traces
 
 _PER_PIECE = 2
@@ -50,6 +52,13 @@ def tied_neighbours(model: Model, traces: Traces, fit: Fit, *, noisy: bool) -> I
                     tied.add(piece)
                     yield _moved(tree, problem, piece, *place)
         regroup(tree.grove, rng.permutation(len(tree.values)))
+    # Unused columns can hide together where none can alone: as the least or the most they can be.
+    if len(loose := tree.loose()) > 1 and tied.isdisjoint(loose):
+        for qaf in (MIN, SUM, MAX):
+            piece = functools.reduce(functools.partial(tree.join, qaf), loose)
+            for place in _tied_places(tree, rule, piece):
+                yield _moved(tree, problem, piece, *place)
+            tree.restore(tree.outline())
 
 
 def _tied_places(tree: Tree, rule: Rule, piece: int) -> list[tuple[int, int]]:

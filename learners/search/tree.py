@@ -21,6 +21,8 @@ from learners.search.state import HIGH, LOW, OPEN, SHIFT, Grove
 from taems.arrays import Flags, Ints, Singles
 from taems.rules import MAX, SUM
 
+_WILD = np.float32(8)  # spreads of the target
+
 
 class Outline(NamedTuple):
     """A tree without its values: its tasks as (QAF, left, right), children first.
@@ -65,6 +67,12 @@ def misses_in(frame: Singles, values: Singles) -> Singles:
     """Return by how much these values miss in a frame."""
     misses: Singles = np.maximum(frame[LOW], np.minimum(frame[HIGH], values + frame[SHIFT]))
     return misses
+
+
+def tamed(misses: Singles) -> Singles:
+    """Return the sizes of the misses, with a cap so that a few wild totals set no scale."""
+    sizes: Singles = np.minimum(np.abs(misses), _WILD)
+    return sizes
 
 
 def can_matter(frame: Singles, tolerance: float) -> Flags:
@@ -123,7 +131,7 @@ class Tree:
 
     def roughness(self) -> float:
         """Return the mean root of the misses, which both exact rows and near misses lower."""
-        return float(np.sqrt(np.abs(self.misses())).mean())
+        return float(np.sqrt(tamed(self.misses())).mean())
 
     def on_rows(self, rows: Ints) -> "Tree":
         """Return a copy with only these rows."""

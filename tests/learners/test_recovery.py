@@ -81,6 +81,14 @@ def test_every_value_rounded(decimals):
     assert (result.status, result.expression) == ("exact", canonical(TREE))
 
 
+def test_a_few_huge_totals():
+    columns = columns_for_tree()
+    total = value(TREE, columns)
+    total[::100] = 1e9
+    result = taems.learn(table(columns, total))
+    assert (result.expression, len(result.outliers)) == (canonical(TREE), 8)
+
+
 def test_an_intermediate_result_makes_a_simpler_tree():
     columns = columns_for_tree()
     columns["part"] = value(TREE[1], columns)

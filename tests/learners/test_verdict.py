@@ -68,6 +68,57 @@ def test_a_missing_method_is_not_noise():
     assert judged("sum(a,b)", total).pattern == "the error depends on c"
 
 
+@pytest.mark.parametrize("ones", [0.03, 0.5, 0.9])
+def test_rounding_does_not_excuse_a_coin(ones):
+    rng = np.random.default_rng(0)
+    columns = dict(zip("abcdefgh", rng.integers(0, 2, (8, 1000)), strict=True))
+    traces = table(columns, rng.random(1000) < ones)
+    for expression in ("min(a,b,c,d,e)", "max(a,b,c,d,e)", "sum(min(a,b,c),min(d,e,f))"):
+        model = from_expression(expression)
+        assert judge(model, traces, measure_fit(model, traces)).status == "no_fit"
+
+
+def test_rounding_does_not_excuse_whole_errors():
+    rng = np.random.default_rng(0)
+    a, b, c, u, v = values = rng.integers(0, 11, (5, 1000))
+    for error in (1 * (u > 5) - (v > 5), rng.choice([-1, 0, 1], 1000, p=[0.07, 0.86, 0.07])):
+        traces = table(dict(zip("abcuv", values, strict=True)), a + b + c + error)
+        assert measure_fit(from_expression("sum(a,b,c)"), traces).share == (error == 0).mean()
+
+
+def test_noise_hides_neither_a_pattern_nor_outliers():
+    noise, total = np.random.default_rng(0).normal(0, 1, 1500), X["a"] + X["b"]
+    assert (
+        "c is at least" in judged("sum(a,b)", np.where(X["c"] > 55, X["d"], total) + noise).pattern
+    )
+    assert judged("sum(a,b)", np.minimum(total, 95) + noise).pattern
+    assert judged("sum(a,b)", total + (X["c"] - 30) * (X["d"] - 30) / 100).status == "no_fit"
+    total[[3, 8]] += 40, -40
+    result = taems.learn(table(X, total + noise))
+    assert (result.status, result.outliers) == ("approximate", [5, 10])
+
+
+def test_a_repeated_error_is_no_pattern():
+    total = X["a"] + X["b"] + np.random.default_rng(0).normal(0, 3, 1500)
+    traces, model = table(X, total).take(np.arange(2000) % 40), from_expression("sum(a,b)")
+    assert judge(model, traces, measure_fit(model, traces)).status == "approximate"
+
+
+def test_unused_columns_that_can_hide_together_leave_the_tree_open():
+    odd = np.arange(1500) % 2
+    columns = {"a": X["a"], "b": X["b"], "c": X["c"] * odd, "d": X["d"] * (1 - odd)}
+    result = taems.learn(table(columns, X["a"] + X["b"]))
+    assert (result.expression, result.determined) == ("sum(a,b)", False)
+    assert "c, d never matter" in result.alternatives[0]
+
+
+def test_no_fit_names_what_may_have_hindered_the_search():
+    pinned = taems.learn(table(X, X["a"] + X["b"]), pin=["min(a,b)"])
+    assert "pinned subtree may be wrong" in str(pinned)
+    late = {name: column + 1.7e9 for name, column in X.items()}
+    assert "subtract any large offset" in str(taems.learn(table(late, late["a"] + late["b"])))
+
+
 def test_noise_is_measured():
     found = judged("sum(a,b)", X["a"] + X["b"] + np.random.default_rng(0).normal(0, 2, 1500))
     assert (found.status, found.noise) == ("approximate", pytest.approx(2, rel=0.1))
