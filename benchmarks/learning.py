@@ -81,9 +81,6 @@ def run_operon(case, columns, total, limit, jobs):
     regressor = SymbolicRegressor(
         allowed_symbols="add,fmin,fmax,variable",
         symbolic_mode=True,
-        mutation={"changevar": 1, "changefunc": 1, "insertsubtree": 1, "removesubtree": 1},
-        add_model_scale_term=False,
-        add_model_intercept_term=False,
         objectives=["mae"],
         max_length=3 * len(columns),
         max_depth=25,

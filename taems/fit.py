@@ -96,7 +96,8 @@ class _Rounding:
         """Say whether the near misses are as large as rounding makes them, and as aimless."""
         near, (traces, halves) = self.can_give(episodes), self._cut(episodes)
         size = np.abs(traces.total).max() or 1.0  # keeps squares in range
-        misses = ((traces.total - predicted) / size)[near]
+        residual = (traces.total - predicted) / size
+        misses, others = residual[near], residual[~near]
         missing = np.abs(misses) > _ARITHMETIC
         if missing.sum() < max(0.02 * len(episodes), 0.3 * (len(episodes) - (~missing).sum())):
             return False
@@ -106,6 +107,9 @@ class _Rounding:
         expected = ((np.round(true / unit) * unit - predicted) / size)[near]
         seen, due = (misses**2).mean(), (expected**2).mean()
         if abs(seen - due) > due * (0.2 + 4 / np.sqrt(missing.sum())):
+            return False
+        narrowly = (np.abs(others) < 6 * np.sqrt(due)).sum()  # noise has tails; rounding has none
+        if narrowly > max(2, 0.005 * len(episodes), len(others) / 2):
             return False
         columns = np.nan_to_num(self.traces.quality[:, episodes[near]] / size)
         columns -= columns.mean(axis=1)[:, None]
@@ -141,7 +145,8 @@ class _Rounding:
             + sign * halves[0]
             for sign in (-1, 1)
         )
-        return (below <= traces.total) & (traces.total <= above)
+        near: Flags = (below <= traces.total) & (traces.total <= above)
+        return near
 
     def _halves(self, episodes: Ints) -> Iterator[Floats]:
         for column, precision in zip(self.columns, self.precisions, strict=True):

@@ -49,6 +49,16 @@ def test_exact_whole_numbers_get_no_slack():
     assert measure_fit(MODEL, table(columns, total)).misfits.tolist() == [3]
 
 
+@pytest.mark.parametrize("noise", [0.7, 1.0])
+def test_noise_on_sums_of_whole_numbers_is_not_rounding(noise):
+    columns, _ = logged(np.round, rows=2000)
+    a, b, c, d, e = columns.values()
+    total = (
+        a + np.maximum(b, c) + np.minimum(d, e) + np.random.default_rng(0).normal(0, noise, 2000)
+    )
+    assert measure_fit(MODEL, table(columns, total)).share < 0.01
+
+
 def test_only_what_the_model_needs_can_set_a_row_aside():
     columns, total = logged(ROUNDINGS["none"])
     columns["other"] = np.full(len(total), np.nan)
