@@ -44,7 +44,7 @@ def judge(model: Model, traces: Traces, fit: Fit, *, finished: bool = True) -> J
     rows = _rows_to_examine(fit, len(traces.methods))
     traces, predicted, matches = traces.take(rows), fit.predicted[rows], fit.matches[rows]
     if fit.share > 0.5 and _informative_share(traces, matches) > 0.5:
-        pattern = _misfit_pattern(model, traces, predicted, ~matches)
+        pattern = _misfit_pattern(model, traces, predicted, ~matches, odds=1.3)
         if not pattern and _spare_methods(model, traces):
             pattern = _one_sidedness(traces.total[~matches], predicted[~matches]) or _too_few(fit)
         doubtful = pattern and (not finished or fit.share < _LEAST_SHARE_WITH_PATTERN)
@@ -69,7 +69,9 @@ def _judge_noise(
     if pattern := _residual_pattern(model, traces, residual, noise, size):
         return Judgement("no_fit", pattern=pattern)
     if (far := np.abs(residual) > FAR_OFF * noise).any():
-        pattern = _misfit_pattern(model, traces, predicted, far)
+        pattern = _misfit_pattern(
+            model, traces, predicted, far, odds=2
+        )  # extremes are far off more often
         pattern = pattern or _one_sidedness(traces.total[far], predicted[far])
     if pattern and (not finished or 1 - far.mean() < _LEAST_SHARE_WITH_PATTERN):
         return Judgement("no_fit", pattern=pattern)
@@ -129,7 +131,9 @@ def _groups(model: Model, traces: Traces) -> Iterator[tuple[str, str | None, Fla
         yield "{} is negative", node, negative[row]
 
 
-def _misfit_pattern(model: Model, traces: Traces, predicted: Floats, misfit: Flags) -> str:
+def _misfit_pattern(
+    model: Model, traces: Traces, predicted: Floats, misfit: Flags, odds: float
+) -> str:
     """Name the group of episodes in which misfits are most overwhelmingly common, if any."""
     # A wrong total that happens to equal the right one is no misfit: allow for common totals.
     _, which, counts = np.unique(predicted, return_inverse=True, return_counts=True)
@@ -140,7 +144,7 @@ def _misfit_pattern(model: Model, traces: Traces, predicted: Floats, misfit: Fla
         tests += 1
         hits, expected = int(members[misfits].sum()), exposure @ members / exposure.sum()
         share = hits / len(misfits)
-        if 0 < expected < 1 and share * (1 - expected) > 2 * expected * (1 - share):
+        if 0 < expected < 1 and share * (1 - expected) > odds * expected * (1 - share):
             evidence = len(misfits) * _divergence(share, expected)
             if evidence > best[0]:
                 best = evidence, phrase, node, hits, int(members.sum())

@@ -48,6 +48,7 @@ class Climb:
         self.tree, self.tolerance = problem.new_tree(), problem.tolerance
         self.rounds = self.idle_rounds = 0
         self.soft_error = np.inf
+        self.noise = 0.0  # once the misses have been judged to be that, their standard deviation
         self.best = self._measure()
 
     @property
@@ -143,14 +144,19 @@ class Climb:
                 tree.restore(outline)
 
     def _add_rivals(self) -> None:
-        if self.tree.misfit_share(self.tolerance) > _MOST_MISFITS:
-            return
         tree, cycles = self.tree, 3 + min(self.idle_rounds, 10)
+        tolerance = max(self.tolerance, self.noise * self.rng.uniform(1.5, 3) if self.noise else 0)
+        if tree.misfit_share(tolerance) > _MOST_MISFITS:
+            return
         for _ in range(1 + tree.columns // 50):
-            strip(tree, self.tolerance, self.rng)
+            if self.noise:
+                sweep(tree, strict_rule(tree.misses(), self.problem), self.budget, self.rng)
+                tree.restore(tree.outline())
+            else:
+                strip(tree, tolerance, self.rng)
             self.record()
-            for site in rank_sites(tree, self.tolerance, self.rng)[:2]:
-                if plant_rival(tree, site, self.tolerance, self.budget, self.rng, cycles):
+            for site in rank_sites(tree, tolerance, self.rng)[:2]:
+                if plant_rival(tree, site, tolerance, self.budget, self.rng, cycles):
                     self._polish()
                     break
 

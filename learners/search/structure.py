@@ -119,7 +119,9 @@ class _Search:
                 if settle and settle(model):
                     return
                 settle = None
-                judged, patience = best.outline, self._patience(judge(model, traces, fit), fit)
+                judgement = judge(model, traces, fit)
+                judged, patience = best.outline, self._patience(judgement, fit)
+                self.climb.noise = (judgement.noise or 0) / self.climb.problem.unit
             if idle >= patience or self.climb.solved:
                 return
             turn += 1
@@ -150,7 +152,7 @@ class _Search:
                 return 30 + columns // 2
             hopeless = self.climb.tree.roughness() > 0.75 and columns > SMALL
             return 5 if hopeless else 25 + columns // 20
-        usual = 20 if columns <= SMALL else 8
+        usual = 20 if columns <= SMALL or fit.share < 0.98 else 8
         if judgement.pattern and fit.share > 0.5:
             # The more rows a missing branch wins, the more there is to learn from, and to gain.
             return min(usual + int(10_000 * (1 - fit.share)), 20 + 4 * columns)
