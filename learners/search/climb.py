@@ -155,6 +155,8 @@ class Climb:
             else:
                 strip(tree, tolerance, self.rng)
             self.record()
+            if not tree.loose():
+                return
             for site in rank_sites(tree, tolerance, self.rng)[:2]:
                 if plant_rival(tree, site, tolerance, self.budget, self.rng, cycles):
                     self._polish()
@@ -163,11 +165,18 @@ class Climb:
     def _rebuild_sectors(self) -> None:
         tree, sharp = self.tree, self.rounds % 2 == 0
         before = tree.roughness()
+        effort = 1 + tree.columns // 160  # a sector costs the same in any tree; the rest does not
         for soft, count in ((False, 2 + tree.columns // 10), (True, tree.columns // 100)):
             if count and not tree.is_exact(self.tolerance):
                 rule = robust_rule(tree.misses(), self.tolerance, sharp=sharp)
                 rebuild_sectors(
-                    tree, rule, self.tolerance, self.budget, self.rng, count=count, soft=soft
+                    tree,
+                    rule,
+                    self.tolerance,
+                    self.budget,
+                    self.rng,
+                    count=effort * count,
+                    soft=soft,
                 )
         if tree.roughness() != before:
             self._polish(sharp=sharp)
@@ -176,6 +185,8 @@ class Climb:
         """Change the whole tree at once: to suit its misfits if they are few, or else softly."""
         tree, before = self.tree, self.tree.roughness()
         if self.tree.misfit_share(self.tolerance) < min(_FEW_MISFITS, 40 / tree.columns):
+            if self.rounds % (1 + tree.columns // 160):  # it often wrecks a large tree, and slowly
+                return
             boost(tree, self.tolerance, self.budget, self.rng)
             if tree.roughness() < _WRECKED * before:
                 self._polish()

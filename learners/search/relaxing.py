@@ -53,11 +53,11 @@ class _Relaxation:
     def alternate(self) -> None:
         """Grow the network, and let sweeps make the moves that it cannot, while that pays."""
         network, idle = self._grow(self.best), 0
-        patience = min(1 + self.best.columns // 100, 3)
+        patience, mark = 1 + self.best.columns // 100, self.error
         while idle < patience and 2 * _DONE < self.error < _HOPELESS:
-            before = self.error
-            network = self._grow(self._rearranged(network))
-            idle = 0 if self.error < 0.85 * before else idle + 1
+            network, idle = self._grow(self._rearranged(network)), idle + 1
+            if self.error < 0.85 * mark:
+                mark, idle = self.error, 0
 
     def _grow(self, start: Network) -> Network:
         errors, patience = list[float](), 2 + start.columns // 90

@@ -107,12 +107,10 @@ class _Search:
             best = self.climb.best
             if best.outline != judged:
                 model = from_expression(self.expression)
-                far = best.share < 0.5 and len(self.traces) > _JUDGED_ROWS
-                traces = self.traces.take(self.episodes[:_JUDGED_ROWS]) if far else self.traces
-                fit = measure_fit(model, traces)
+                traces, fit = self._measure(model)
                 if fit.share == 1 and fit.rows:
                     return
-                if not far and self._bring_in(fit):
+                if traces is self.traces and self._bring_in(fit):
                     self._carry_on(PATIENCE)
                     judged, idle = None, 0
                     continue
@@ -125,7 +123,9 @@ class _Search:
             if idle >= patience or self.climb.solved:
                 return
             turn += 1
-            rounds = self._carry_on(2 + idle // 2) if turn % 2 else self._restart()
+            # The larger the problem, the less a fresh climb can catch up.
+            fresh = turn % (2 + len(self.traces.methods) // 100) == 0
+            rounds = self._restart() if fresh else self._carry_on(2 + idle // 2)
             idle = 0 if is_progress(self.climb.best, best, self.climb.tree.rows) else idle + rounds
 
     def compare_exact_trees(self) -> tuple[str, ...]:
@@ -143,6 +143,14 @@ class _Search:
             outlines += [restart.outline] * climb.tree.is_exact(climb.tolerance)
             climb.simplify()
         return tuple(dict.fromkeys(map(climb.problem.expression, outlines)))
+
+    def _measure(self, model: Model) -> tuple[Traces, Fit]:
+        """Measure a tree on every row, unless some of them show that it is far from exact."""
+        if len(self.traces) > _JUDGED_ROWS and self.climb.best.share < 0.5:
+            some = self.traces.take(self.episodes[:_JUDGED_ROWS])
+            if (fit := measure_fit(model, some)).share < 0.5:
+                return some, fit
+        return self.traces, measure_fit(model, self.traces)
 
     def _patience(self, judgement: Judgement, fit: Fit) -> int:
         """Return how many fruitless rounds it takes to believe this judgement."""
