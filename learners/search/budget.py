@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+
 from taems.clock import Clock
 from taems.workers import Workers
 
@@ -35,7 +37,8 @@ class Budget:
 
         def run(_: None, item: Item) -> Answer:
             self.check()
-            return function(item)
+            with np.errstate(all="ignore"):  # each thread has its own
+                return function(item)
 
         if self.workers is None or self.workers.count == 1 or len(items) == 1:
             return [run(None, item) for item in items]

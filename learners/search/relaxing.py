@@ -1,19 +1,26 @@
 """Improving a tree by way of a soft network."""
 
+from itertools import islice
+
 import numpy as np
 
 from learners.search.budget import Budget
 from learners.search.losses import robust_rule
 from learners.search.polishing import sweep
 from learners.search.soft.conversion import Pieces, harden, sketch, soften
+from learners.search.soft.cuttings import Cutter, Cutting, Sector, grafted
+from learners.search.soft.fitting import error_of, fit
 from learners.search.soft.growth import grow
 from learners.search.soft.network import Network
 from learners.search.soft.passes import Rows, residuals
 from learners.search.state import SHIFT
 from learners.search.tree import Tree
+from taems.arrays import Singles
 
 _WILD = 10.0  # spreads of the target; least squares would follow values further out
 _DONE = 4e-3  # a mean squared error that sweeps take the rest of the way
+_LARGE = 100  # columns; from here on, sectors are grown apart
+_TOGETHER = 4  # sectors cut from one state
 _HOPELESS = 0.9
 _SKETCH_ROWS = 25  # per column
 _HEAVY_TAILS = 0.36  # a typical miss squared, over the mean square; 0.46 for normal noise
@@ -24,9 +31,14 @@ def relax(tree: Tree, budget: Budget, rng: np.random.Generator, *, afresh: bool)
 
     The network starts flat, or in the tree's image.
     """
-    relaxation = _Relaxation(tree, budget, rng, afresh)
+    relaxation = _Relaxation(tree.values[: tree.columns], -tree.grove.frame[SHIFT], budget, rng)
+    if not afresh:
+        relaxation.best = soften(tree, Pieces.of_columns(relaxation.means))
     try:
-        relaxation.alternate()
+        if tree.columns < _LARGE:
+            relaxation.alternate()
+        else:
+            relaxation.divide()
         relaxation.discount_misfits()
     finally:
         harden(relaxation.best, tree, relaxation.variance)
@@ -34,30 +46,67 @@ def relax(tree: Tree, budget: Budget, rng: np.random.Generator, *, afresh: bool)
 
 
 class _Relaxation:
-    def __init__(self, tree: Tree, budget: Budget, rng: np.random.Generator, afresh: bool) -> None:
-        target = -tree.grove.frame[SHIFT]
+    def __init__(
+        self, columns: Singles, target: Singles, budget: Budget, rng: np.random.Generator
+    ) -> None:
         middle = float(np.median(target))
         target, reach = np.clip(target, middle - _WILD, middle + _WILD), abs(middle) + 10 * _WILD
-        columns = np.clip(tree.values[: tree.columns], -reach, reach)
+        columns = np.clip(columns, -reach, reach)
         self.means = columns.mean(axis=1)
         columns -= self.means[:, None]
         self.variance = np.vecdot(columns, columns) / len(target)
-        self.rows, few = Rows.of(columns, target), max(1000, _SKETCH_ROWS * tree.columns)
+        self.rows, few = Rows.of(columns, target), max(1000, _SKETCH_ROWS * len(columns))
         self.sample = columns[:, :few].copy(), target[:few]
         self.budget, self.rng, self.error = budget, rng, np.inf
-        if afresh:
-            self.best = Network.flat(tree.columns, float(target.mean()))
-        else:
-            self.best = soften(tree, Pieces.of_columns(self.means))
+        self.best = Network.flat(len(columns), float(target.mean()))
 
     def alternate(self) -> None:
         """Grow the network, and let sweeps make the moves that it cannot, while that pays."""
-        network, idle = self._grow(self.best), 0
-        patience, mark = 1 + self.best.columns // 100, self.error
-        while idle < patience and 2 * _DONE < self.error < _HOPELESS:
-            network, idle = self._grow(self._rearranged(network)), idle + 1
-            if self.error < 0.85 * mark:
+        network, before = self._grow(self.best), np.inf
+        while 2 * _DONE < self.error < min(_HOPELESS, 0.85 * before):
+            before, network = self.error, self._grow(self._rearranged(network))
+
+    def divide(self) -> None:
+        """Grow sectors afresh, and then the whole a little, while that pays."""
+        self._step(12)
+        patience, idle, mark = 1 + self.best.columns // 80, 0, self.error
+        while idle < patience and self.error > 2 * _DONE:
+            for _ in range(1 + self.best.columns // 80):
+                self._regrow_sectors()
+            self._step(3)
+            idle += 1
+            if self.error < 0.88 * mark:
                 mark, idle = self.error, 0
+
+    def _step(self, steps: int) -> None:
+        for network, error in islice(grow(self.best, self.rows, self.budget, self.rng), steps):
+            if error < self.error:
+                self.best, self.error = network, error
+
+    def _regrow_sectors(self) -> None:
+        """Grow a few sectors that do not overlap, and keep those that lower the error."""
+        if not self.best.choices:
+            return
+        cutter, sectors = Cutter(self.best, self.error, self.rows, self.means), list[Sector]()
+        for sector in (cutter.choose(self.rng) for _ in range(2 * _TOGETHER)):
+            if len(sectors) < _TOGETHER and all(sector.slots.isdisjoint(s.slots) for s in sectors):
+                sectors.append(sector)
+
+        def regrown(job: tuple[Sector, np.random.Generator]) -> tuple[Cutting, Network] | None:
+            if not (cutting := cutter.cut(*job)):
+                return None
+            part = _Relaxation(cutting.columns, cutting.target, self.budget.alone(), job[1])
+            part.alternate()
+            return cutting, part.best
+
+        whole, jobs = self.best, [*zip(sectors, self.rng.spawn(len(sectors)), strict=True)]
+        for cutting, answer in filter(None, self.budget.map(regrown, jobs)):
+            trial = grafted(whole, cutting, answer)
+            (tidy := trial.copy()).tidy()
+            if (error := error_of(tidy, self.rows, self.budget)) < self.error:
+                whole, self.best, self.error = trial, tidy, error
+        if whole is not cutter.network:
+            self.best, self.error = fit(self.best, self.rows, self.budget)
 
     def _grow(self, start: Network) -> Network:
         errors, patience = list[float](), 2 + start.columns // 90
@@ -89,5 +138,5 @@ class _Relaxation:
                 return
             trust = self.rows.trust / np.hypot(1, misses / np.float32(2 * typical))
             steps = grow(self.best, self.rows._replace(trust=trust), self.budget, self.rng)
-            for _, (network, _) in zip(range(4), steps, strict=False):
+            for network, _ in islice(steps, 4):
                 self.best, before = network, typical

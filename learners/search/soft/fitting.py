@@ -31,9 +31,14 @@ def fit(network: Network, rows: Rows, budget: Budget) -> tuple[Network, float]:
         ridge, step = damping * diagonal + unseen + 4 * slope.error + 1e-9, 0 * slope.gradient
         step[free] = np.linalg.solve(curvature + np.diag(ridge), slope.gradient[free])
         trial = _stepped(network, step)
-        if (error := _slope(trial, rows, free[:0], budget).error) < slope.error:
+        if (error := error_of(trial, rows, budget)) < slope.error:
             return trial, error
     return network, slope.error
+
+
+def error_of(network: Network, rows: Rows, budget: Budget) -> float:
+    """Return the mean squared error."""
+    return _slope(network, rows, np.zeros(0, np.int64), budget).error
 
 
 def _slope(network: Network, rows: Rows, parameters: Ints, budget: Budget) -> _Slope:

@@ -15,7 +15,6 @@ from taems.arrays import Ints
 
 _LEAST_MOVE = 6.0  # gains
 _LEAST_BEND = 15.0
-_PROFILE_BLOCKS = 4
 _MOST_BLUR = 4.0  # in spreads of the gap: beyond this a choice is only an average
 _SETBACK = 1.03  # edits may raise the error by this factor, as later fits often repay it
 
@@ -25,7 +24,7 @@ def grow(
 ) -> Iterator[tuple[Network, float]]:
     """Yield ever better networks with their mean squared errors, until no edit is left to try."""
     network, error = fit(network, rows, budget)
-    daring, known, first = 1.0, None, rows.first(_PROFILE_BLOCKS)
+    daring, known, first = 1.0, None, rows.first()
     while True:
         yield network, error
         if known is None:

@@ -55,9 +55,13 @@ class Network:
                 members[slot].append(term)
         return members
 
+    def owner(self, slot: int) -> int:
+        """Return the choice, as a term, that a slot is a side of."""
+        return self.columns + (slot - 1) // 2
+
     def is_inside(self, slot: int, term: int) -> bool:
         """Say whether a slot lies anywhere under a term."""
-        while slot != TOP and (owner := self.columns + (slot - 1) // 2) != term:
+        while slot != TOP and (owner := self.owner(slot)) != term:
             slot = self.slot[owner]
         return slot != TOP
 

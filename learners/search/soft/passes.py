@@ -30,8 +30,8 @@ class Rows(NamedTuple):
         trust = (order < len(target)).astype(np.float32)
         return cls(blocks, target.take(order, mode="wrap"), trust, len(target))
 
-    def first(self, blocks: int) -> "Rows":
-        """Return the first blocks as one."""
+    def first(self, blocks: int = 4) -> "Rows":
+        """Return the first blocks as one; by default, enough for a profile."""
         columns, target, trust = (
             np.concatenate(array[:blocks], axis=-1)[None]
             for array in (self.columns, self.target, self.trust)
