@@ -11,9 +11,8 @@ from learners.search.losses import counting_rule, description_length, robust_rul
 from learners.search.polishing import polish, regrow, sweep
 from learners.search.problem import Problem
 from learners.search.relaxing import relax
-from learners.search.rivals import plant_rival, strip
+from learners.search.rivals import add_rival, strip
 from learners.search.sectors import rebuild_sectors
-from learners.search.sites import rank_sites
 from learners.search.sums import plant_best_sum
 from learners.search.tree import Outline, Tree
 from taems.arrays import Singles
@@ -148,7 +147,8 @@ class Climb:
         tolerance = max(self.tolerance, self.noise * self.rng.uniform(1.5, 3) if self.noise else 0)
         if tree.misfit_share(tolerance) > _MOST_MISFITS:
             return
-        for _ in range(1 + tree.columns // 50):
+        idle, mark = 0, self.best
+        while idle <= tree.columns // 50 and not self.solved:
             if self.noise:
                 sweep(tree, strict_rule(tree.misses(), self.problem), self.budget, self.rng)
                 tree.restore(tree.outline())
@@ -157,10 +157,11 @@ class Climb:
             self.record()
             if not tree.loose():
                 return
-            for site in rank_sites(tree, tolerance, self.rng)[:2]:
-                if plant_rival(tree, site, tolerance, self.budget, self.rng, cycles):
-                    self._polish()
-                    break
+            if add_rival(tree, tolerance, self.budget, self.rng, cycles):
+                self._polish()
+            idle += 1
+            if 1 - self.best.share < 0.97 * (1 - mark.share):
+                idle, mark = 1, self.best
 
     def _rebuild_sectors(self) -> None:
         tree, sharp = self.tree, self.rounds % 2 == 0

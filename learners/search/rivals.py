@@ -8,18 +8,20 @@ same kind; the other rows only bound it.
 import numpy as np
 
 from learners.search.budget import Budget
+from learners.search.causes import find_cause, shortfalls, wanted_sites
 from learners.search.losses import counting_rule
 from learners.search.polishing import heated_sweep, polish, race, regrow
 from learners.search.relaxing import relax
 from learners.search.shape import REPLACE, SIZE
-from learners.search.sites import Site
+from learners.search.sites import Site, rank_sites
 from learners.search.state import SHIFT
 from learners.search.tree import Outline, Tree, can_matter, misses_in, open_frame, tamed
 from taems.arrays import Ints, Singles
 from taems.rules import MIN
 
 _SEEDED = 0.6  # the share of rivals that start from a fit to the misfit rows, not from nothing
-_ROWS_PER_COLUMN = 20
+_CLUSTERED = 0.7  # the share of rivals that are sought for a cluster of misfits, not for all
+_ROWS_PER_COLUMN, _MOST_ROWS = 20, 800
 _FEW_COLUMNS, _FEW_ROWS = 8, 30
 _HEAT = 0.012  # per misfit row
 _MOST_HEAT = 5.0
@@ -27,29 +29,60 @@ _MOST_HEAT = 5.0
 
 def strip(tree: Tree, tolerance: float, rng: np.random.Generator) -> None:
     """Cut off every piece that earns too few exact rows, and take it apart."""
-    rule = counting_rule(tolerance, 1.0, rng.uniform(0.3, 1.5))
+    luck = max(1, tree.misfit_share(tolerance) * tree.rows / 1000)  # misfits mended by chance
+    rule = counting_rule(tolerance, 1.0, luck * rng.uniform(0.3, 1.5))
     for _ in range(2):
         pieces = np.array(tree.below(tree.root))
         race(tree, rule, pieces, move=True, places=4 * pieces + REPLACE)
     tree.restore(tree.outline())
 
 
-def plant_rival(
-    tree: Tree, site: Site, tolerance: float, budget: Budget, rng: np.random.Generator, cycles: int
+def add_rival(
+    tree: Tree, tolerance: float, budget: Budget, rng: np.random.Generator, cycles: int
 ) -> bool:
-    """Grow a rival for a node, and put it in the tree if that brings the tree closer."""
+    """Try the likeliest sites until a rival brings the tree closer; say whether one did."""
+    if not len(misfits := np.flatnonzero(np.abs(tree.misses()) > tolerance)):
+        return False
+    if clustered := len(misfits) > 2 * _FEW_ROWS and rng.random() < _CLUSTERED:
+        cause = find_cause(tree, misfits, rng)
+        misfits, sites = cause.rows, wanted_sites(tree, cause, tolerance, rng)[:2]
+    else:
+        sites = []
+    sites += rank_sites(tree, misfits, tolerance, rng)[: 1 if sites else 2]
+    for site in dict.fromkeys(sites):
+        # Where several rivals are missing, this one has the rows on which its node is most extreme.
+        rows = misfits if clustered else _most_extreme(tree, site, misfits, rng)
+        if _plant(tree, site, rows, tolerance, budget, rng, cycles):
+            return True
+    return False
+
+
+def _most_extreme(tree: Tree, site: Site, misfits: Ints, rng: np.random.Generator) -> Ints:
+    sign = 1 if site.qaf == MIN else -1
+    wrong = misfits[sign * tree.misses()[misfits] > 0]
+    count = int(len(wrong) * rng.choice([1.0, 0.5, 0.25, 0.1]))
+    order = np.argsort(-sign * tree.values[site.node].take(wrong), kind="stable")
+    return wrong[order[:count]] if count > _FEW_ROWS else wrong
+
+
+def _plant(
+    tree: Tree,
+    site: Site,
+    misfits: Ints,
+    tolerance: float,
+    budget: Budget,
+    rng: np.random.Generator,
+    cycles: int,
+) -> bool:
+    """Grow a rival for a node from these rows, and put it in if that brings the tree closer."""
     frame, loose = tree.frame_of(site.node), np.array(tree.loose(), np.int64)
     rows = np.flatnonzero(can_matter(frame, tolerance))
     frame, sign = frame.take(rows, axis=1), 1 if site.qaf == MIN else -1
     misses = misses_in(frame, tree.values[site.node].take(rows))
-    wrong = rng.permutation(np.flatnonzero(sign * misses > tolerance))
-    if not len(wrong) or not len(loose):
+    wrong = rng.permutation(np.flatnonzero((sign * misses > tolerance) & np.isin(rows, misfits)))
+    if not len(wrong):
         return False
-    # Where several rivals are missing, this one has the rows on which its node is most extreme.
-    if len(wrong) * (part := rng.choice([1.0, 0.5, 0.25])) > _FEW_ROWS:
-        extreme = sign * tree.values[site.node].take(rows[wrong])
-        wrong = wrong[extreme >= np.quantile(extreme, 1 - part)]
-    wrong = wrong[: 200 + _ROWS_PER_COLUMN * len(loose)]
+    wrong = wrong[: min(_MOST_ROWS, 200 + _ROWS_PER_COLUMN * len(loose))]
     target = -frame[SHIFT].take(wrong)
     pieces = [site.node, *_likely_parts(tree, loose, rows[wrong], target, sign, rng)]
     local = Tree(tree.values[pieces].take(rows, axis=1), frame, tree.shape[SIZE, pieces])
@@ -74,12 +107,12 @@ def _likely_parts(
     tree: Tree, loose: Ints, rows: Ints, target: Singles, sign: int, rng: np.random.Generator
 ) -> list[int]:
     """Choose the loose pieces that are extreme where the rival wins, or that follow its value."""
-    usual, values = tree.values[loose, :1000], tree.values[loose[:, None], rows]
-    lead = sign * (usual.mean(axis=1) - values.mean(axis=1)) / (usual.std(axis=1) + 1e-9)
+    values = -shortfalls(tree, loose, rows)
+    lead = -sign * values.mean(axis=1)
     values, target = values - values.mean(axis=1)[:, None], target - target.mean()
     along = values @ target / (np.linalg.norm(values, axis=1) * np.linalg.norm(target) + 1e-9)
     scores = (lead + along) * np.sqrt(len(rows) / 2)
-    count = max(_FEW_COLUMNS, int((scores > rng.uniform(-1, 1)).sum()))
+    count = max(_FEW_COLUMNS, int((scores > rng.uniform(-0.5, 3)).sum()))
     parts: list[int] = loose[np.argsort(-scores)[:count]].tolist()
     return parts
 

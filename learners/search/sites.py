@@ -6,7 +6,7 @@ import numpy as np
 
 from learners.search.shape import LEFT, PARENT, QAF, RIGHT
 from learners.search.tree import Tree, can_matter, narrowed, tamed
-from taems.arrays import Flags, Floats, Singles
+from taems.arrays import Flags, Floats, Ints, Singles
 from taems.rules import MAX, MIN, SUM
 
 _ROWS = 500  # of the misfits, and as many of all rows
@@ -21,10 +21,10 @@ class Site(NamedTuple):
     qaf: int
 
 
-def rank_sites(tree: Tree, tolerance: float, rng: np.random.Generator) -> list[Site]:
+def rank_sites(tree: Tree, misfits: Ints, tolerance: float, rng: np.random.Generator) -> list[Site]:
     """Return the sites by how well a rival with an exponential tail would explain the misfits."""
     misses = tree.misses()
-    if not len(misfits := np.flatnonzero(np.abs(misses) > tolerance)):
+    if not len(misfits):
         return []
     wrong = rng.permutation(misfits)[:_ROWS]
     rows, count = np.concatenate([wrong, rng.integers(tree.rows, size=_ROWS)]), len(wrong)

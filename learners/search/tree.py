@@ -137,7 +137,8 @@ class Tree:
         """Return a copy with only these rows."""
         columns, frame = self.values[: self.columns], self.grove.frame
         copy = Tree(columns.take(rows, axis=1), frame.take(rows, axis=1), self.sizes)
-        copy.restore(self.outline())
+        copy.shape[:], copy.root = self.shape, self.root
+        self.values[self.columns :].take(rows, axis=1, out=copy.values[self.columns :], mode="clip")
         return copy
 
     def below(self, top: int) -> list[int]:
