@@ -155,7 +155,7 @@ class Climb:
             else:
                 strip(tree, tolerance, self.rng)
             self.record()
-            if not tree.loose():
+            if not tree.loose() or tree.misfit_share(tolerance) > _MOST_MISFITS:
                 return
             if add_rival(tree, tolerance, self.budget, self.rng, cycles):
                 self._polish()

@@ -19,6 +19,7 @@ from taems.arrays import Singles
 
 _WILD = 10.0  # spreads of the target; least squares would follow values further out
 _DONE = 4e-3  # a mean squared error that sweeps take the rest of the way
+_ROUGH = 0.03
 _LARGE = 100  # columns; from here on, sectors are grown apart
 _TOGETHER = 4  # sectors cut from one state
 _HOPELESS = 0.9
@@ -75,7 +76,8 @@ class _Relaxation:
                 self._regrow_sectors()
             self._step(3)
             idle += 1
-            if self.error < 0.88 * mark:
+            # While much is unexplained, a plain tree is of little use, and slow progress is best.
+            if self.error < (0.96 if mark > _ROUGH else 0.88) * mark:
                 mark, idle = self.error, 0
 
     def _step(self, steps: int) -> None:

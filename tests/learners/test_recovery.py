@@ -32,6 +32,14 @@ def test_clean_tables(family, methods, rows):
     assert fresh_share(case, result) >= 0.99
 
 
+def test_a_large_table_gives_one_tree_whatever_the_threads():
+    case = Case.random("continuous", 160, seed=1)
+    alone, together = (taems.learn(case.traces(16_000), jobs=jobs) for jobs in (1, 3))
+    assert alone.expression == together.expression
+    assert alone.status == "exact"
+    assert fresh_share(case, alone) >= 0.99
+
+
 @pytest.mark.parametrize(
     ("dirt", "status"),
     [

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from learners.search.soft.conversion import sketch
+from learners.search.soft.cuttings import Cutter, grafted
 from learners.search.soft.network import Network, sides
 from learners.search.soft.passes import Pass, Rows, differentiate, residuals
 from learners.search.soft.splits import find_splits
@@ -14,10 +15,10 @@ COLUMNS, ROWS = 12, 700
 def slow_value(network, columns, slot=0):
     total = np.full(columns.shape[1], network.bias[slot])
     for term in np.flatnonzero(network.slot == slot):
-        if term < COLUMNS:
+        if term < network.columns:
             part = columns[term]
         else:
-            choice = term - COLUMNS
+            choice = term - network.columns
             a, b = (slow_value(network, columns, side) for side in sides(choice))
             blur = network.blur[choice]
             part = (a + b + network.sign[choice] * (np.hypot(a - b, blur) - blur)) / 2
@@ -69,6 +70,28 @@ def test_a_sketch_is_the_network_without_its_blur(drawn):
     means = np.linspace(0.5, 2, COLUMNS, dtype="f")
     tree, _ = sketch(network, means, columns.var(axis=1), columns, target)
     np.testing.assert_allclose(tree.values[tree.root], slow_value(network, columns), atol=0.1)
+
+
+def test_a_graft_gives_the_network_the_values_of_the_answer(drawn):
+    network, columns, _ = drawn
+    rng = np.random.default_rng(0)
+    network.weight[:COLUMNS:3] *= 1e-3  # too faint to be pieces
+    rows = Rows.of(columns, slow_value(network, columns).astype("f"))
+    cutter = Cutter(network, 0.01, rows, np.linspace(0.5, 2, COLUMNS, dtype="f"))
+    sector = next(s for s in iter(lambda: cutter.choose(rng), None) if s.top == 0)
+    cutting = cutter.cut(sector, rng)
+    count = len(cutting.columns)
+    assert count < COLUMNS
+
+    answer = Network.flat(count, 0.4)
+    answer.add_choice(0, 1.0, 0.3, (0.2, -0.1))
+    answer.slot[:count], answer.weight[:count] = np.arange(count) % 3, rng.random(count)
+    centred = cutting.columns - cutting.columns.mean(axis=1, keepdims=True)
+    expected = (cutting.target - slow_value(answer, centred)) * cutting.unit
+    whole = grafted(network, cutting, answer)
+    whole.tidy()
+    left = slow_value(network, columns) - slow_value(whole, columns)
+    np.testing.assert_allclose(np.sort(left), np.sort(expected), atol=1e-4)
 
 
 @pytest.mark.parametrize(("choose", "sign"), [(np.maximum, 1), (np.minimum, -1)])
