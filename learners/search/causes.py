@@ -52,7 +52,8 @@ def shortfalls(tree: Tree, nodes: Ints, rows: Ints) -> Singles:
     """Return by how many standard deviations each node is below its mean on each row."""
     usual = tree.values[nodes, -1000:]  # races bring misfits to the front
     below: Singles = usual.mean(axis=1)[:, None] - tree.values[nodes[:, None], rows]
-    return below / (usual.std(axis=1)[:, None] + 1e-9)
+    below /= usual.std(axis=1)[:, None] + 1e-9
+    return below
 
 
 def wanted_sites(

@@ -9,7 +9,7 @@ from learners.search.losses import robust_rule
 from learners.search.polishing import sweep
 from learners.search.soft.conversion import Pieces, harden, sketch, soften
 from learners.search.soft.cuttings import Cutter, Cutting, Sector, grafted
-from learners.search.soft.fitting import error_of, fit
+from learners.search.soft.fitting import error_of
 from learners.search.soft.growth import grow
 from learners.search.soft.network import Network
 from learners.search.soft.passes import Rows, residuals
@@ -19,10 +19,9 @@ from taems.arrays import Singles
 
 _WILD = 10.0  # spreads of the target; least squares would follow values further out
 _DONE = 4e-3  # a mean squared error that sweeps take the rest of the way
-_ROUGH = 0.03
+_ROUGH, _HOPELESS = 0.03, 0.9
 _LARGE = 100  # columns; from here on, sectors are grown apart
 _TOGETHER = 4  # sectors cut from one state
-_HOPELESS = 0.9
 _SKETCH_ROWS = 25  # per column
 _HEAVY_TAILS = 0.36  # a typical miss squared, over the mean square; 0.46 for normal noise
 
@@ -69,7 +68,7 @@ class _Relaxation:
 
     def divide(self) -> None:
         """Grow sectors afresh, and then the whole a little, while that pays."""
-        self._step(12)
+        self._step(10)
         patience, idle, mark = 1 + self.best.columns // 80, 0, self.error
         while idle < patience and self.error > 2 * _DONE:
             for _ in range(1 + self.best.columns // 80):
@@ -107,8 +106,6 @@ class _Relaxation:
             (tidy := trial.copy()).tidy()
             if (error := error_of(tidy, self.rows, self.budget)) < self.error:
                 whole, self.best, self.error = trial, tidy, error
-        if whole is not cutter.network:
-            self.best, self.error = fit(self.best, self.rows, self.budget)
 
     def _grow(self, start: Network) -> Network:
         errors, patience = list[float](), 2 + start.columns // 90

@@ -56,7 +56,7 @@ class Cutter:
         self.scale[:count] = 1
         # A plain tree has no constants, so sweeps need the pieces as they are without biases.
         plain = network.copy()
-        plain.bias = np.bincount(network.slot[:count], weight * means, len(network.bias))
+        plain.bias[:] = np.bincount(network.slot[:count], weight * means, len(network.bias))
         self.offset = np.append(means, (profile(plain, first).mean - moments.mean)[count:])
 
     def _gathered(self, combine: np.ufunc, values: np.ndarray) -> Floats:
@@ -109,7 +109,7 @@ class Cutter:
             return None
         table = np.hstack(parts)
         target, values = table[0], table[1:]
-        unit, scale, mean = float(target.std()) + 1e-9, self.scale[pieces], values.mean(axis=1)
+        unit, scale, mean = max(float(target.std()), 1e-3), self.scale[pieces], values.mean(axis=1)
         values += self.offset[pieces, None]
         values *= scale[:, None] / unit
         return Cutting(sector, values, target / unit, unit, scale, mean)

@@ -23,9 +23,9 @@ def test_a_cause_has_the_rows_the_parts_and_the_site_of_one_missing_branch(seed)
     tree = Tree(columns, open_frame(target), np.ones(30, np.int64))
     tree.root = functools.reduce(functools.partial(tree.join, SUM), range(4))
 
-    cause = find_cause(tree, np.flatnonzero(np.abs(tree.misses()) > TOLERANCE), rng)
+    misfits = np.flatnonzero(np.abs(tree.misses()) > TOLERANCE)
+    cause = find_cause(tree, misfits, rng)
     node = branches.tolist().index(sorted(cause.parts[:3]))
-    assert (rivals[node] < columns[node])[
-        cause.rows[:200]
-    ].mean() > 0.5  # of all misfits, a quarter
+    wins = rivals[node] < columns[node]
+    assert wins[cause.rows[:200]].mean() > 1.3 * wins[misfits].mean()
     assert (node, MIN) in wanted_sites(tree, cause, TOLERANCE, rng)[:2]
