@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -79,6 +80,8 @@ def corpus():
 
 
 def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the tests and commands that expect it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Tests change the working folder.
     if folder := os.environ.get("TAEMS_CORPUS"):
         os.environ["TAEMS_CORPUS"] = os.path.abspath(folder)
