@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learners.search.losses import robust_rule
+from learners.search.lots import by_lot
 from learners.search.polishing import race
 from learners.search.race import STAY
 from learners.search.sites import Site
@@ -39,7 +40,7 @@ def find_cause(tree: Tree, misfits: Ints, rng: np.random.Generator) -> Cause:
     extreme = sign * shortfalls(tree, loose, wrong)
     count = max(_FEW_ROWS, int(len(wrong) * rng.choice(_SHARES)))
     lead = np.maximum(extreme.mean(axis=1), 0)
-    score = extreme[np.argmax(lead**2 / rng.exponential(size=len(loose)))]
+    score = extreme[by_lot(lead**2, rng)[0]]
     for _ in range(4):
         chosen = np.argsort(-score, kind="stable")[:count]
         lead = extreme[:, chosen].mean(axis=1)

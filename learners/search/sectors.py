@@ -9,6 +9,7 @@ import numpy as np
 
 from learners.search.budget import Budget
 from learners.search.losses import loss
+from learners.search.lots import by_lot
 from learners.search.polishing import polish, regrow
 from learners.search.relaxing import relax
 from learners.search.shape import LEFT, PARENT, QAF, RIGHT, SIZE, root_of
@@ -126,7 +127,7 @@ def choose_sector(tree: Tree, scores: Floats, width: int, rng: np.random.Generat
 
 
 def _draw(options: list[int], weights: list[float], rng: np.random.Generator) -> int:
-    return options[int((rng.exponential(size=len(options)) / weights).argmin())]
+    return options[int(by_lot(weights, rng)[0])]
 
 
 def rebuild(

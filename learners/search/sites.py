@@ -24,8 +24,6 @@ class Site(NamedTuple):
 def rank_sites(tree: Tree, misfits: Ints, tolerance: float, rng: np.random.Generator) -> list[Site]:
     """Return the sites by how well a rival with an exponential tail would explain the misfits."""
     misses = tree.misses()
-    if not len(misfits):
-        return []
     wrong = rng.permutation(misfits)[:_ROWS]
     rows, count = np.concatenate([wrong, rng.integers(tree.rows, size=_ROWS)]), len(wrong)
     weights = np.repeat([len(misfits) / tree.rows / count, 1 / _ROWS], [count, _ROWS])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from learners.search.lots import by_lot
 from learners.search.soft.network import GONE, TOP, Network, sides
 from learners.search.soft.passes import Pass, Rows, propagate
 from learners.search.soft.profile import profile
@@ -72,7 +73,7 @@ class Cutter:
     def choose(self, rng: np.random.Generator) -> Sector:
         """Open a blurred choice, some of those above it, and more below until it is wide enough."""
         network, width = self.network, np.exp(rng.uniform(*np.log(_WIDTHS)))
-        opened = [int(_by_lot(self.blame, rng)[0])]
+        opened = [int(by_lot(self.blame, rng)[0])]
         while (top := int(network.slot[opened[-1]])) != TOP:
             if self.size[opened[-1]] >= width / 2 and rng.random() < 0.5:
                 break
@@ -83,10 +84,10 @@ class Cutter:
             pieces = terms[self.evidence[terms] > _LEAST_EVIDENCE]
             if len(pieces) >= width or not len(closed := terms[terms >= network.columns]):
                 break
-            opened.append(int(closed[_by_lot(self.worst[closed] ** 2, rng)[0]]))
+            opened.append(int(closed[by_lot(self.worst[closed] ** 2, rng)[0]]))
             slots.update(sides(opened[-1] - network.columns))
         kept = max(_WIDEST, len(terms[terms >= network.columns]))
-        pieces = np.sort(pieces[_by_lot(self.evidence[pieces], rng)[:kept]])
+        pieces = np.sort(pieces[by_lot(self.evidence[pieces], rng)[:kept]])
         faint, lifted = np.setdiff1d(terms, pieces), np.zeros(network.columns)
         lifted[faint] = network.weight[faint] * self.chance[network.slot[faint]] / self.chance[top]
         return Sector(top, slots, opened, pieces, lifted)
@@ -94,6 +95,8 @@ class Cutter:
     def cut(self, sector: Sector, rng: np.random.Generator) -> Cutting | None:
         """Return a sector's problem, unless there is too little of it."""
         rows, pieces, count = self.rows, sector.pieces, self.network.columns
+        if len(pieces) < 2:
+            return None
         columns, choices = pieces[pieces < count], pieces[pieces >= count] - count
         state, lifted = Pass.of(self.network, rows), sector.lifted.astype(np.float32)
         parts, found = [], 0
@@ -105,7 +108,7 @@ class Cutter:
             parts.append(part.compress(gate > _SELECTED, axis=1))
             if (found := found + parts[-1].shape[1]) > 1000 + _MOST_ROWS * len(pieces):
                 break
-        if len(pieces) < 2 or found < _LEAST_ROWS * len(pieces):
+        if found < _LEAST_ROWS * len(pieces):
             return None
         table = np.hstack(parts)
         target, values = table[0], table[1:]
@@ -113,11 +116,6 @@ class Cutter:
         values += self.offset[pieces, None]
         values *= scale[:, None] / unit
         return Cutting(sector, values, target / unit, unit, scale, mean)
-
-
-def _by_lot(weights: Floats, rng: np.random.Generator) -> Ints:
-    """Return a random order in which heavy items tend to come first."""
-    return np.argsort(-weights / rng.exponential(size=len(weights)))
 
 
 def grafted(network: Network, cutting: Cutting, answer: Network) -> Network:

@@ -10,6 +10,7 @@ from taems.kernels import kernel, spliced
 
 WIDTH = 256  # the rows of a block, so that a large network's values stay in the cache
 _PART = 16  # the blocks of one piece of parallel work
+_FIRST = 4  # blocks
 _HALF = single(0.5)
 
 
@@ -30,13 +31,13 @@ class Rows(NamedTuple):
         trust = (order < len(target)).astype(np.float32)
         return cls(blocks, target.take(order, mode="wrap"), trust, len(target))
 
-    def first(self, blocks: int = 4) -> "Rows":
-        """Return the first blocks as one; by default, enough for a profile."""
+    def first(self) -> "Rows":
+        """Return the first blocks as one, enough for a profile."""
         columns, target, trust = (
-            np.concatenate(array[:blocks], axis=-1)[None]
+            np.concatenate(array[:_FIRST], axis=-1)[None]
             for array in (self.columns, self.target, self.trust)
         )
-        return Rows(columns, target, trust, min(self.size, blocks * WIDTH))
+        return Rows(columns, target, trust, min(self.size, _FIRST * WIDTH))
 
     @property
     def parts(self) -> list[range]:
